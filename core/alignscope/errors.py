@@ -1,0 +1,17 @@
+"""The errors that alignscope raises on purpose. Their messages are written for the user."""
+
+
+class AlignscopeError(Exception):
+    """Root of every error that a user can cause or mend."""
+
+
+class InputError(AlignscopeError, ValueError):
+    """An argument or a file cannot be used as it is."""
+
+
+class LimitError(InputError):
+    """The input is valid, but past a stated limit."""
+
+
+class NoPathError(AlignscopeError):
+    """No alignment of these tokens to these frames exists."""
