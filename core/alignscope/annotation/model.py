@@ -1,0 +1,92 @@
+"""Timed words. Every time is in seconds from the start of the recording; change a record with `dataclasses.replace`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, get_args
+
+Status = Literal["aligned", "estimated", "unspoken", "manual"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """A timed label: a token of a word, or an entry of a tier. A point has `start == end`."""
+
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """One word of the transcript, as it was written. An unspoken word has no times."""
+
+    text: str
+    start: float | None = None
+    end: float | None = None
+    status: Status = "aligned"
+    confidence: float | None = None  # from 0 to 1
+    review_priority: float | None = None  # higher means more likely wrong
+    raw_start: float | None = None  # the span of the word's frames, before refinement
+    raw_end: float | None = None
+    start_spread: float | None = None  # the boundary's standard deviation
+    end_spread: float | None = None
+    tokens: tuple[Interval, ...] = ()
+    line: int = 0  # the transcript line, from 0
+    separator: str = " "  # what followed the word in the transcript: "" between Chinese characters
+    reading: str | None = None  # how it was said, where the spelling does not tell: "twenty fourteen"
+    flagged: bool = False
+    note: str = ""
+
+    @property
+    def span(self) -> tuple[float, float] | None:
+        """(start, end), or None if the word has no times."""
+        return None if self.start is None or self.end is None else (self.start, self.end)
+
+
+@dataclass(frozen=True, slots=True)
+class Untranscribed:
+    """Speech that the transcript does not cover, with the model's greedy reading of it."""
+
+    start: float
+    end: float
+    heard: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Tier:
+    """A tier of someone else's, carried through unchanged."""
+
+    name: str
+    intervals: tuple[Interval, ...] = ()
+    kind: Literal["interval", "point"] = "interval"
+    start: float | None = None  # the tier's own extent, where it differs from the recording's
+    end: float | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)  # ELAN's: participant, parent tier and so on
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """The words of one recording in transcript order, and whatever else was known about it."""
+
+    duration: float
+    words: tuple[Word, ...] = ()
+    untranscribed: tuple[Untranscribed, ...] = ()
+    tiers: tuple[Tier, ...] = ()
+    audio: str | None = None  # the recording's path or name
+    model: str | None = None
+    start: float = 0.0  # a TextGrid's time axis need not begin at 0
+    word_tier: str = "words"  # the name and the place, among `tiers`, under which the words are written
+    word_tier_index: int = 0
+    source: Path | None = field(default=None, compare=False)  # the file this was read from: `write` never replaces it
+
+    @property
+    def text(self) -> str:
+        """The transcript."""
+        return join_words(self.words)
+
+
+def join_words(words: Iterable[Word]) -> str:
+    """The words with the separators they had in the transcript."""
+    return "".join(word.text + word.separator for word in words).strip()

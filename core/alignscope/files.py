@@ -1,0 +1,74 @@
+"""Reading users' text files, and writing files so that a failure loses nothing."""
+
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from alignscope.errors import InputError, LimitError
+
+StrPath = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 500_000_000
+
+
+def decode_text(data: bytes, name: str = "The file") -> str:
+    """The text in `data`, whatever its encoding, with no byte-order mark and with \\n for every line end."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(f"{name} is not a text file.")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_bytes(path: StrPath, limit: int = MAX_TEXT_BYTES) -> bytes:
+    """The content of a file of at most `limit` bytes."""
+    try:
+        if (size := Path(path).stat().st_size) > limit:
+            raise LimitError(f"{path} has {size / 1e6:,.0f} MB; the limit for such a file is {limit / 1e6:,.0f} MB.")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_text(path: StrPath, limit: int = MAX_TEXT_BYTES) -> str:
+    """The text of a file; see `decode_text`."""
+    return decode_text(read_bytes(path, limit), str(path))
+
+
+def refuse_to_replace(path: StrPath, inputs: Iterable[StrPath]) -> None:
+    """Raise if `path` is one of `inputs`, under any name or link."""
+    target = Path(path)
+    if target.exists() and any(Path(source).exists() and target.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input, and inputs are never replaced. Choose another name for the output.")
+
+
+@contextmanager
+def atomic_path(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Path]:
+    """A temporary path to write to, which becomes `path` only if the block succeeds. Missing folders are made."""
+    refuse_to_replace(path, inputs)
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
+    partial = target.with_name(f".{secrets.token_hex(8)}.partial{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def atomic_write(path: StrPath, content: str | bytes, *, inputs: Iterable[StrPath] = ()) -> None:
+    """Write all of `content` (text as UTF-8) or nothing, and never over one of `inputs`."""
+    with atomic_path(path, inputs=inputs) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
