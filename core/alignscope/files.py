@@ -15,11 +15,22 @@ MAX_TEXT_BYTES = 500_000_000
 
 def decode_text(data: bytes, name: str = "The file") -> str:
     """The text in `data`, whatever its encoding, with no byte-order mark and with \\n for every line end."""
-    from charset_normalizer import from_bytes
+    import chardet
 
-    match = from_bytes(data).best()
-    if match is None or "\0" in (text := str(match)):
+    # The two excluded encodings are made of plain ASCII, so that "1+1" or "~{" could be taken for them.
+    encoding = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=("utf-7", "hz"),
+        prefer_superset=True,
+        max_bytes=len(data) + 1,
+    )["encoding"]
+    if encoding is None:
         raise InputError(f"{name} is not a text file.")
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        raise InputError(f"{name} is cut off or mixes text encodings. Save it again as UTF-8.") from error
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

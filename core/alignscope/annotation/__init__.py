@@ -1,5 +1,37 @@
 """Timed words, their file formats and their evaluation."""
 
+from alignscope.annotation.formats import (
+    FORMATS,
+    Format,
+    dumps,
+    format_named,
+    format_of,
+    is_annotation,
+    loads,
+    read,
+    write,
+)
+from alignscope.annotation.formats.native import from_dict, to_dict
 from alignscope.annotation.model import STATUSES, Annotation, Interval, Status, Tier, Untranscribed, Word, join_words
 
-__all__ = ["STATUSES", "Annotation", "Interval", "Status", "Tier", "Untranscribed", "Word", "join_words"]
+__all__ = [
+    "FORMATS",
+    "STATUSES",
+    "Annotation",
+    "Format",
+    "Interval",
+    "Status",
+    "Tier",
+    "Untranscribed",
+    "Word",
+    "dumps",
+    "format_named",
+    "format_of",
+    "from_dict",
+    "is_annotation",
+    "join_words",
+    "loads",
+    "read",
+    "to_dict",
+    "write",
+]

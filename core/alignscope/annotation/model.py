@@ -73,12 +73,14 @@ class Annotation:
     duration: float
     words: tuple[Word, ...] = ()
     untranscribed: tuple[Untranscribed, ...] = ()
-    tiers: tuple[Tier, ...] = ()
+    tiers: tuple[Tier, ...] = ()  # in file order; a gap between intervals is not listed
     audio: str | None = None  # the recording's path or name
     model: str | None = None
     start: float = 0.0  # a TextGrid's time axis need not begin at 0
     word_tier: str = "words"  # the name and the place, among `tiers`, under which the words are written
     word_tier_index: int = 0
+    word_tier_frame: Tier | None = None  # that tier without its words, if it had an extent or attributes of its own
+    metadata: Mapping[str, str] = field(default_factory=dict)  # an ELAN file's header, the offsets applied
     source: Path | None = field(default=None, compare=False)  # the file this was read from: `write` never replaces it
 
     @property

@@ -1,0 +1,134 @@
+"""How far one annotation's word boundaries lie from another's. Errors are hypothesis minus reference, in seconds."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from alignscope.annotation.model import Annotation, Word
+from alignscope.errors import InputError
+
+TOLERANCES_MS = (10, 25, 50, 100)
+_PAUSE_LABELS = frozenset({"sp", "sil", "<sil>", "<eps>", "<p:>", "<s>", "</s>", "{sl}", "[sil]", "!sil", "#", "_"})
+
+
+@dataclass(frozen=True, slots=True)
+class WordError:
+    """A word that both annotations have, with its index in each."""
+
+    text: str
+    reference_index: int
+    hypothesis_index: int
+    reference_start: float
+    reference_end: float
+    start_error: float
+    end_error: float
+
+    @property
+    def worst(self) -> float:
+        return max(abs(self.start_error), abs(self.end_error))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Statistics of a set of boundaries. `bias` is the signed mean: positive is late."""
+
+    count: int
+    mean: float
+    median: float
+    p95: float
+    bias: float
+    within: dict[int, float]  # the share of boundaries, by tolerance in milliseconds
+
+    @classmethod
+    def of(cls, errors: Sequence[float]) -> "Summary":
+        if not len(errors):
+            raise InputError(
+                "No word has the same label in the reference and the hypothesis. "
+                "Check that they describe the same recording, and that the tiers compared hold single words."
+            )
+        sizes = np.abs(errors)
+        # Rounded, so that 0.125 − 0.1 counts as within 25 ms.
+        within = {limit: float(np.mean(np.round(sizes * 1000, 6) <= limit)) for limit in TOLERANCES_MS}
+        median, p95 = np.percentile(sizes, (50, 95)).tolist()
+        return cls(len(sizes), float(sizes.mean()), median, p95, float(np.mean(errors)), within)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The matched words of one recording or of many, and how many timed words each side has."""
+
+    errors: tuple[WordError, ...]
+    reference_words: int
+    hypothesis_words: int
+
+    @classmethod
+    def pooled(cls, evaluations: Iterable["Evaluation"]) -> "Evaluation":
+        """Several recordings as one, in which each word counts the same."""
+        parts = list(evaluations)
+        return cls(
+            tuple(error for part in parts for error in part.errors),
+            sum(part.reference_words for part in parts),
+            sum(part.hypothesis_words for part in parts),
+        )
+
+    @cached_property
+    def summary(self) -> Summary:
+        """Starts and ends together."""
+        return Summary.of([value for error in self.errors for value in (error.start_error, error.end_error)])
+
+    @cached_property
+    def starts(self) -> Summary:
+        return Summary.of([error.start_error for error in self.errors])
+
+    @cached_property
+    def ends(self) -> Summary:
+        return Summary.of([error.end_error for error in self.errors])
+
+
+def evaluate(reference: Annotation, hypothesis: Annotation) -> Evaluation:
+    """Compare the words that have the same label, and times, in both."""
+    errors = []
+    for i, j in match_words(reference.words, hypothesis.words):
+        if (truth := reference.words[i].span) and (guess := hypothesis.words[j].span):
+            errors.append(WordError(hypothesis.words[j].text, i, j, *truth, guess[0] - truth[0], guess[1] - truth[1]))
+    return Evaluation(tuple(errors), len(_labels(reference.words)), len(_labels(hypothesis.words)))
+
+
+def match_words(reference: Sequence[Word], hypothesis: Sequence[Word]) -> list[tuple[int, int]]:
+    """Index pairs, in order, of timed words with equal labels, apart from case, punctuation and Unicode form."""
+    left, right = _labels(reference), _labels(hypothesis)
+    codes: dict[str, int] = {}
+    a, b = ([codes.setdefault(label, len(codes)) for _, label in side] for side in (left, right))
+    blocks = Levenshtein.opcodes(a, b, score_hint=0).as_matching_blocks()
+    pairs = [(block.a + step, block.b + step) for block in blocks for step in range(block.size)]
+
+    def distance(pair: tuple[int, int]) -> float:
+        spans = reference[left[pair[0]][0]].span or (0, 0), hypothesis[right[pair[1]][0]].span or (0, 0)
+        return abs(sum(spans[0]) - sum(spans[1]))
+
+    # Where one side repeats a word or a phrase ("I I think"), labels cannot say which copy is meant, and times can.
+    for order in (range(len(pairs)), reversed(range(len(pairs)))):
+        for at in order:
+            i, j = pairs[at]
+            low = pairs[at - 1] if at else (-1, -1)
+            high = pairs[at + 1] if at + 1 < len(pairs) else (len(a), len(b))
+            rivals = [(k, j) for k in range(low[0] + 1, high[0]) if a[k] == a[i] and k != i]
+            rivals += [(i, k) for k in range(low[1] + 1, high[1]) if b[k] == b[j] and k != j]
+            if rivals:
+                pairs[at] = min([(i, j), *rivals], key=distance)
+    return [(left[i][0], right[j][0]) for i, j in pairs]
+
+
+def _labels(words: Sequence[Word]) -> list[tuple[int, str]]:
+    """The index and plain label of each timed word that is not a pause or bare punctuation."""
+    labels = []
+    for index, word in enumerate(words):
+        text = unicodedata.normalize("NFKC", word.text).casefold().strip()
+        plain = text if text.isalnum() else "".join(c for c in text if unicodedata.category(c)[0] in "LNMS")
+        if word.span and plain and text not in _PAUSE_LABELS:
+            labels.append((index, plain))
+    return labels

@@ -1,0 +1,95 @@
+"""NIST's CTM: `recording channel start duration word [confidence]`. Each recording and channel is a tier."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import PurePath
+
+from alignscope.annotation.model import Annotation, Interval, Tier, Word
+from alignscope.annotation.spacing import with_lines
+from alignscope.annotation.tiers import check_span, choose_tier
+from alignscope.errors import InputError
+from alignscope.files import decode_text
+
+
+def recordings(data: bytes) -> dict[str, Annotation]:
+    """Every recording in the file, by name. The name of one with several channels ends with the channel."""
+    words: defaultdict[tuple[str, str], list[Word]] = defaultdict(list)
+    for number, line in enumerate(decode_text(data).split("\n"), 1):
+        fields = re.findall(r"[^ \t]+", line)
+        if line.strip() and not fields[0].startswith((";;", "#")):
+            word = _word(fields, number)
+            words[fields[0], fields[1]].append(word)
+    channels = defaultdict(list)
+    for recording, channel in words:
+        channels[recording].append(channel)
+    annotations = {}
+    for (recording, channel), found in words.items():
+        name = recording if len(channels[recording]) == 1 else f"{recording} {channel}"
+        annotations[name] = Annotation(
+            max(word.end or 0.0 for word in found),
+            with_lines(sorted(found, key=lambda word: word.start or 0.0)),
+            start=min(0.0, *(word.start or 0.0 for word in found)),
+            metadata={"recording": recording, "channel": channel},
+        )
+    return annotations
+
+
+def loads(data: bytes, tier: str | None) -> Annotation:
+    found = recordings(data)
+    if len(found) < 2:
+        return next(iter(found.values()), Annotation(0.0))
+    tiers = [
+        Tier(name, tuple(Interval(word.text, *word.span) for word in each.words if word.span), attributes=each.metadata)
+        for name, each in found.items()
+    ]
+    index = choose_tier(tiers, tier) or 0
+    name = tiers.pop(index).name
+    duration = max(each.duration for each in found.values())
+    return replace(found[name], duration=duration, tiers=tuple(tiers), word_tier=name, word_tier_index=index)
+
+
+def dumps(annotation: Annotation) -> str:
+    recording = annotation.metadata.get("recording") or PurePath(annotation.audio or "recording").stem
+    parts = [
+        _lines(
+            tier.attributes["recording"],
+            tier.attributes.get("channel", "1"),
+            (Word(interval.text, interval.start, interval.end) for interval in tier.intervals),
+        )
+        if "recording" in tier.attributes
+        else ""
+        for tier in annotation.tiers
+    ]
+    parts.insert(
+        annotation.word_tier_index, _lines(recording, annotation.metadata.get("channel", "1"), annotation.words)
+    )
+    return "".join(parts)
+
+
+def _word(fields: list[str], line: int) -> Word:
+    try:
+        start, length = (float(field.replace(",", ".")) for field in fields[2:4])
+        text, score = fields[4], fields[5] if len(fields) > 5 else "NA"
+        confidence = None if score.upper() in ("NA", "<NA>", "-") else float(score.replace(",", "."))
+    except (ValueError, IndexError):
+        shown = " ".join(fields)[:80]
+        raise InputError(f"Line {line} is not “recording channel start duration word [confidence]”: {shown}") from None
+    check_span(start, start + length, f"Line {line}")
+    return Word(text, start, round(start + length, 9), confidence=confidence)
+
+
+def _lines(recording: str, channel: str, words: Iterable[Word]) -> str:
+    recording = _field(recording).lstrip("#;")
+    lines = []
+    for word in words:
+        if word.span:
+            start, end = (round(time, 3) for time in word.span)  # rounded first, so that neighbours still meet
+            confidence = "" if word.confidence is None else f" {word.confidence:.3f}"
+            lines.append(f"{recording} {channel} {start:.3f} {end - start:.3f} {_field(word.text)}{confidence}\n")
+    return "".join(lines)
+
+
+def _field(text: str) -> str:
+    return "_".join(text.split()) or "_"

@@ -1,0 +1,79 @@
+"""Our JSON, which holds everything."""
+
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from alignscope.annotation.model import Annotation
+from alignscope.annotation.tiers import check_span, from_tiers, to_tiers
+from alignscope.errors import InputError
+from alignscope.files import decode_text
+
+VERSION = 1
+_LISTS = ("words", "untranscribed", "tiers")
+
+
+def to_dict(annotation: Annotation) -> dict[str, Any]:
+    """The annotation in JSON's types, with the format's version."""
+    # NumPy's scalars are the only foreign type that reaches here.
+    fields = msgspec.json.decode(msgspec.json.encode(replace(annotation, source=None), enc_hook=lambda x: x.item()))
+    del fields["source"]
+    lists = {name: fields.pop(name) for name in _LISTS}
+    return {"format": "alignscope", "version": VERSION, **fields, **lists}
+
+
+def from_dict(document: Any) -> Annotation:
+    """The inverse of `to_dict`. Only `words`, each with `text`, `start` and `end`, is required."""
+    if not isinstance(document, dict) or "words" not in document:
+        raise InputError('This is not an annotation: it has no list of "words".')
+    if (version := document.get("version", VERSION)) not in (VERSION, str(VERSION)):
+        raise InputError(f"This is version {version} of the format, and this alignscope reads {VERSION}. Upgrade it.")
+    try:
+        fields = {**document, "duration": document.get("duration") or 0.0, "source": None}
+        annotation = msgspec.convert(fields, Annotation, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{error}.") from error
+
+    for number, word in enumerate(annotation.words, 1):
+        what = f"Word {number} (“{word.text}”)"
+        if word.span:
+            check_span(*word.span, what)
+        if (word.start is None, word.end is None) != (word.status == "unspoken",) * 2:
+            raise InputError(f'{what} needs either a "start" and an "end", or the status "unspoken" and neither.')
+    for stretch in annotation.untranscribed:
+        check_span(stretch.start, stretch.end, "A stretch of untranscribed speech")
+    for interval in (
+        *(token for word in annotation.words for token in word.tokens),
+        *(interval for tier in annotation.tiers for interval in tier.intervals),
+    ):
+        check_span(interval.start, interval.end, "An interval")
+    check_span(annotation.start, annotation.duration, "The recording")
+    return replace(
+        annotation, duration=annotation.duration or max((w.end or 0.0 for w in annotation.words), default=0.0)
+    )
+
+
+def loads(data: bytes, tier: str | None) -> Annotation:
+    try:
+        annotation = from_dict(msgspec.json.decode(decode_text(data)))
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"This is not one JSON document ({error}).") from error
+    if tier is None or tier == annotation.word_tier:
+        return annotation
+    kept = {name: getattr(annotation, name) for name in ("duration", "start", "audio", "model", "metadata")}
+    return from_tiers(to_tiers(annotation), tier, **kept)
+
+
+def dumps(annotation: Annotation) -> str:
+    """One word to a line, so that files can be read, searched and compared."""
+
+    def compact(value: Any) -> str:
+        return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+
+    def member(name: str, value: Any) -> str:
+        if name in _LISTS and value:
+            return f'  "{name}": [\n    ' + ",\n    ".join(map(compact, value)) + "\n  ]"
+        return f'  "{name}": {compact(value)}'
+
+    return "{\n" + ",\n".join(member(*item) for item in to_dict(annotation).items()) + "\n}\n"

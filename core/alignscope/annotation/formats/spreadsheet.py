@@ -1,0 +1,175 @@
+"""CSV: a row for each word, then one for each stretch of untranscribed speech and each entry of another tier."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from alignscope.annotation.model import STATUSES, Annotation, Interval, Tier, Untranscribed, Word
+from alignscope.annotation.spacing import with_lines, with_separators
+from alignscope.annotation.table import cell_text, csv_text
+from alignscope.annotation.tiers import check_span, choose_tier
+from alignscope.errors import InputError
+from alignscope.files import decode_text
+
+COLUMNS = ("tier", "text", "start", "end", "status", "confidence", "review_priority", "line", "flagged", "note")
+_OTHER_NAMES = {
+    "text": ("word", "label", "annotation", "token", "transcript"),
+    "start": ("begin", "onset", "xmin", "tmin", "start_time", "begin_time", "starttime"),
+    "end": ("stop", "xmax", "tmax", "end_time", "endtime"),
+    "tier": ("type",),
+    "length": ("duration",),
+}
+_COLUMN_NAMED = {name: name for name in COLUMNS} | {name: key for key, names in _OTHER_NAMES.items() for name in names}
+_HEADING = re.compile(r"(.*?)(?:[ _(\[]+(ms|msec|milliseconds|s|sec|secs|seconds)[)\]]?)?")
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--")
+_TITLE_ROWS = 50
+
+
+def loads(data: bytes, tier: str | None) -> Annotation:
+    found: dict[str, list[Word]] = {}
+    untranscribed = []
+    numbered = False
+    for row in _rows(decode_text(data)):
+        numbered = "line" in row.cells
+        if row.cell("status").lower() == "untranscribed" and (span := row.span()):
+            untranscribed.append(Untranscribed(*span, row.text("text")))
+        else:
+            found.setdefault(row.text("tier").strip() or "words", []).append(row.word())
+    tiers = [_tier(name, words) for name, words in found.items()]
+    ends = [item.end for tier in tiers for item in tier.intervals] + [item.end for item in untranscribed]
+    starts = [item.start for tier in tiers for item in tier.intervals]
+    annotation = Annotation(max(ends, default=0.0), (), tuple(untranscribed), tuple(tiers), start=min([0.0, *starts]))
+    index = choose_tier(tiers, tier) if len(tiers) > 1 else 0
+    if index is None or not tiers:
+        return annotation
+    name = tiers.pop(index).name
+    words = [word for word in found[name] if word.text.strip()]
+    if all(word.span for word in words):  # someone may have sorted the sheet by another column
+        words.sort(key=lambda word: word.start or 0.0)
+    spaced = with_separators(words) if numbered else with_lines(words)
+    return replace(annotation, words=spaced, tiers=tuple(tiers), word_tier=name, word_tier_index=index)
+
+
+def dumps(annotation: Annotation) -> str:
+    def number(value: float | None, digits: int = 6) -> float | None:
+        return None if value is None else round(float(value), digits)
+
+    rows: list[tuple[object, ...]] = [
+        (
+            *(annotation.word_tier, w.text, number(w.start), number(w.end), w.status),
+            *(number(w.confidence, 4), number(w.review_priority, 4), w.line, "yes" if w.flagged else None, w.note),
+        )
+        for w in annotation.words
+    ]
+    rows += [
+        ("untranscribed", u.heard, number(u.start), number(u.end), "untranscribed") for u in annotation.untranscribed
+    ]
+    copies = Counter([annotation.word_tier])
+    for tier in annotation.tiers:
+        copies[tier.name] += 1
+        name = tier.name if copies[tier.name] == 1 else f"{tier.name} ({copies[tier.name]})"
+        rows += [(name, entry.text, number(entry.start), number(entry.end)) for entry in tier.intervals]
+    return csv_text(COLUMNS, (row + (None,) * (len(COLUMNS) - len(row)) for row in rows))
+
+
+class _Row:
+    """The cells of one row, by column."""
+
+    def __init__(self, line: int, cells: dict[str, str], in_milliseconds: set[str]) -> None:
+        self.line, self.cells, self._in_milliseconds = line, cells, in_milliseconds
+
+    def cell(self, column: str) -> str:
+        return self.cells.get(column, "").strip()
+
+    def text(self, column: str) -> str:
+        return cell_text(self.cells.get(column, ""))
+
+    def number(self, column: str) -> float | None:
+        cell = self.cell(column).removeprefix("'").replace("−", "-")
+        if cell.lower() in _MISSING:
+            return None
+        scale = 1000 if column in self._in_milliseconds else 100 if cell.endswith("%") else 1
+        if scale == 1000 and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell):
+            raise InputError(f"Line {self.line}: the {column} “{cell}” may or may not have a thousands separator.")
+        try:
+            parts = [float(part) for part in cell.removesuffix("%").replace(",", ".").split(":")]
+        except ValueError:
+            raise InputError(f"Line {self.line}: the {column} “{cell}” is not a plain number.") from None
+        return round(sum(part * 60**power for power, part in enumerate(reversed(parts))) / scale, 9)
+
+    def span(self) -> tuple[float, float] | None:
+        start, end = self.number("start"), self.number("end")
+        if "end" not in self.cells and start is not None and (length := self.number("length")) is not None:
+            end = round(start + length, 9)
+        if start is None and end is None:
+            return None
+        if start is None or end is None:
+            raise InputError(f"Line {self.line} has only one of its two times.")
+        check_span(start, end, f"Line {self.line}")
+        return start, end
+
+    def word(self) -> Word:
+        span = self.span()
+        status = self.cell("status").lower() or ("aligned" if span else "unspoken")
+        if status not in STATUSES:
+            raise InputError(f"Line {self.line}: the status “{status}” is not one of {', '.join(STATUSES)}.")
+        if (status == "unspoken") != (span is None) or (
+            span is None and "status" in self.cells and not self.cell("status")
+        ):
+            raise InputError(f"Line {self.line} needs either a start and an end, or the status unspoken and neither.")
+        return Word(
+            self.text("text").strip(" "),
+            span[0] if span else None,
+            span[1] if span else None,
+            status,
+            self.number("confidence"),
+            self.number("review_priority"),
+            line=int(self.cell("line")) if self.cell("line").isdecimal() else int(self.number("line") or 0),
+            flagged=self.cell("flagged").lower() not in (*_MISSING, "no", "false", "0"),
+            note=self.text("note").strip(" "),
+        )
+
+
+def _rows(content: str) -> Iterator[_Row]:
+    """The rows under the header. The separator is whichever one makes a header of a line."""
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True)
+        try:
+            for header in islice(reader, _TITLE_ROWS):
+                columns, in_milliseconds = _columns(header)
+                if not ({"text", "start"} <= columns.keys() and {"end", "length"} & columns.keys()):
+                    continue
+                for cells in reader:
+                    if any(cell.strip() for cell in cells[len(header) :]):
+                        raise InputError(f"Line {reader.line_num} has more cells than the header has.")
+                    if any(cell.strip() for cell in cells) and cells != header:
+                        cells += [""] * (len(header) - len(cells))
+                        yield _Row(reader.line_num, {name: cells[at] for name, at in columns.items()}, in_milliseconds)
+                return
+        except csv.Error as error:
+            raise InputError(f"Line {reader.line_num} is not valid CSV ({error}).") from error
+    raise InputError("No row names the columns “text”, “start” and “end”.")
+
+
+def _columns(header: list[str]) -> tuple[dict[str, int], set[str]]:
+    """Where each known column is, and which count in milliseconds."""
+    columns: dict[str, int] = {}
+    in_milliseconds = set()
+    headings = [(at, _HEADING.fullmatch(" ".join(cell.lower().split()))) for at, cell in enumerate(header)]
+    named = [(at, re.sub("[ -]", "_", match[1]), match[2] or "") for at, match in headings if match]
+    for at, name, unit in sorted(named, key=lambda heading: heading[1] not in COLUMNS):
+        if (column := _COLUMN_NAMED.get(name)) and column not in columns:
+            columns[column] = at
+            if unit.startswith("m"):
+                in_milliseconds.add(column)
+    return columns, in_milliseconds
+
+
+def _tier(name: str, words: list[Word]) -> Tier:
+    intervals = tuple(Interval(word.text, *word.span) for word in words if word.span)
+    is_points = bool(intervals) and all(interval.start == interval.end for interval in intervals)
+    return Tier(name, intervals, "point" if is_points else "interval")
