@@ -1,0 +1,55 @@
+"""What it costs to leave words out and to pass over speech, as options for the trellis. All costs are in nats."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from alignscope.speech.transcript import Transcript
+
+LONGEST_RUN = 256  # words
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Infinity forbids. The defaults are explained, with measurements, in docs/accuracy.md."""
+
+    word: float = 4.0  # for each token of a word that is left out
+    wildcard: float = 1.0  # for each frame of speech that no word spells
+    skip_opening: float = 8.0  # once for a run of words that is left out
+    wildcard_opening: float = 20.0  # once for a stretch of untranscribed speech
+
+
+DEFAULT_COSTS = Costs()
+
+
+def trellis_options(transcript: Transcript, costs: Costs = DEFAULT_COSTS) -> dict[str, Any]:
+    """Keyword options for `align`, `Trellis` and the rest, under which text and speech may each have more."""
+    openings = np.full(len(transcript.tokens) + 1, math.inf)
+    openings[transcript.word_tokens[:, 0]] = openings[-1] = costs.wildcard_opening
+    wildcard = costs.wildcard
+    if math.isinf(wildcard) and transcript.estimated.any():  # these words have no other way to be heard
+        wildcard, openings[:] = DEFAULT_COSTS.wildcard, math.inf
+    return {"group_skips": group_skips(transcript, costs), "wildcard_cost": wildcard, "wildcard_opening": openings}
+
+
+def group_skips(transcript: Transcript, costs: Costs = DEFAULT_COSTS) -> np.ndarray | None:
+    """Rows (start, stop, cost). Row i drops word i with the delimiter after it; the later rows drop several words.
+
+    A skip takes a frame, and a sentence that was never spoken may have left no pause. So lines and sentences go in
+    one step, and aligned runs of 2, 4, 8, ... words let any other run go in a few, at two rows for each word.
+    """
+    if math.isinf(costs.word + costs.skip_opening):
+        return None
+    count = len(transcript)
+    edges = np.append(transcript.word_tokens[:, 0], len(transcript.tokens))
+    runs = [transcript.lines, transcript.sentences]
+    for power in range(1, LONGEST_RUN.bit_length()):
+        starts = np.arange(0, count, 1 << power)
+        runs.append(np.column_stack([starts, np.minimum(starts + (1 << power), count)]))
+    first, last = np.divmod(np.unique(np.concatenate(runs) @ [count + 1, 1]), count + 1)
+    several = (last - first > 1) & (last - first <= LONGEST_RUN)
+    first, last = np.r_[np.arange(count), first[several]], np.r_[np.arange(count) + 1, last[several]]
+    price = costs.skip_opening + costs.word * (edges[last] - edges[first])
+    return np.column_stack([edges[first], edges[last], price])
