@@ -92,6 +92,8 @@ class Uploads:
         try:
             path.write_bytes(content)
         except (OSError, ValueError) as error:
-            raise InputError(f"The upload “{name}” could not be stored: {getattr(error, 'strerror', error)}.") from error
+            raise InputError(
+                f"The upload “{name}” could not be stored: {getattr(error, 'strerror', error)}."
+            ) from error
         self._saved.append(path)
         return path

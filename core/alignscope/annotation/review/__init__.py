@@ -1,0 +1,41 @@
+"""Reviewing word times: the document, its edits, and the SQLite store that never loses one.
+
+review = Store(corpus).review("talk", align, audio=audio, text=transcript, author="me")
+review.edit(edits.move_boundary, word_id, "end", 1.234)  # returns once it is on disk
+"""
+
+from alignscope.annotation.review import edits
+from alignscope.annotation.review.database import STORE_NAME, DiskFullError, ReadOnlyError, StoreError
+from alignscope.annotation.review.document import DOUBTFUL, Document, Edge, Entry
+from alignscope.annotation.review.draft import Realign, Window
+from alignscope.annotation.review.export import Report, export_corpus, export_review
+from alignscope.annotation.review.history import ConflictError, Outcome, Review, StaleError
+from alignscope.annotation.review.opinions import Alternative, Disagreement, disagreements
+from alignscope.annotation.review.store import Hit, Progress, Store
+
+__all__ = [
+    "DOUBTFUL",
+    "STORE_NAME",
+    "Alternative",
+    "ConflictError",
+    "Disagreement",
+    "DiskFullError",
+    "Document",
+    "Edge",
+    "Entry",
+    "Hit",
+    "Outcome",
+    "Progress",
+    "ReadOnlyError",
+    "Realign",
+    "Report",
+    "Review",
+    "StaleError",
+    "Store",
+    "StoreError",
+    "Window",
+    "disagreements",
+    "edits",
+    "export_corpus",
+    "export_review",
+]

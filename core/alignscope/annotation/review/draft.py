@@ -1,0 +1,223 @@
+"""An edit in the making, and how unreviewed words make way for it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import count, pairwise
+from typing import Any
+
+from alignscope.annotation.model import Annotation, Interval, Untranscribed, Word
+from alignscope.annotation.review.document import Document, Entry, Span, timed_neighbour
+
+SHORTEST = 0.001
+"""Seconds that a word lasts at least: Praat cannot use an empty interval."""
+SQUEEZED = 0.03
+"""Seconds left to a word that others push aside, so that it can still be seen and grabbed."""
+REACH = 5
+"""Unreviewed words on each side of an edit that are re-aligned."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """Unreviewed words to be aligned between two times that hold."""
+
+    entries: tuple[Entry, ...]
+    start: float
+    end: float
+
+
+Realign = Callable[[Window], Annotation | None]
+"""Gives one word for each entry of the window and the speech left over, or None if it cannot."""
+
+
+class Draft:
+    """A working copy of a document that remembers what was changed."""
+
+    def __init__(self, document: Document, author: str, realign: Realign | None = None) -> None:
+        self.document = document
+        self.author = author
+        self.entries = list(document.entries)
+        self.untranscribed = document.untranscribed
+        self.changed: dict[int, Entry] = {}
+        self.parts: dict[str, Any] = {}  # other fields of the document
+        self.focus: int | None = None  # the word to select afterwards
+        self._realign = realign
+        self._ids = count(len(document.entries) + len(document.removed))
+
+    def change(self, index: int, **fields: Any) -> None:
+        entry = self.entries[index] = replace(self.entries[index], **fields)
+        self.changed[entry.id] = entry
+
+    def change_word(self, index: int, **fields: Any) -> None:
+        self.change(index, word=replace(self.entries[index].word, **fields))
+
+    def new_id(self) -> int:
+        return next(self._ids)
+
+    def insert(self, index: int, words: Sequence[Word]) -> None:
+        before = self.entries[index - 1].position if index else None
+        after = self.entries[index].position if index < len(self.entries) else None
+        places = positions_between(before, after, len(words))
+        new = [Entry(self.new_id(), position, word) for position, word in zip(places, words, strict=True)]
+        self.entries[index:index] = new
+        self.changed |= {entry.id: entry for entry in new}
+
+    def remove(self, index: int) -> None:
+        self.change(index, presence="deleted")
+        del self.entries[index]
+
+    def room(self, index: int, *, push: bool) -> Span:
+        """The times between the neighbours of a word; with `push`, between its reviewed neighbours."""
+        low, high = self.document.frame.start, self.document.frame.duration
+        for step in (-1, 1):
+            i = timed_neighbour(self.entries, index, step)
+            while push and i is not None and not self.entries[i].reviewed:
+                i = timed_neighbour(self.entries, i, step)
+            if i is not None and (span := self.entries[i].word.span):
+                low, high = (span[1], high) if step < 0 else (low, span[0])
+        return low, high
+
+    def settle(self, first: int, stop: int) -> None:
+        """Re-align the unreviewed words in and around `entries[first:stop]`."""
+        spans = [span for entry in self.entries[first:stop] if (span := entry.word.span)]
+        left = self._reach(first - 1, -1, spans[0][0] if spans else None)
+        right = self._reach(stop, 1, spans[-1][1] if spans else None)
+        self.fit(left + 1, right, self._realign)
+
+    def _reach(self, index: int, step: int, time: float | None) -> int:
+        """The index of the word that ends the window on one side: a reviewed one, or one well clear of `time`."""
+        clear = 0
+        while 0 <= index < len(self.entries):
+            entry = self.entries[index]
+            if span := entry.word.span:
+                clear += time is None or (span[0] >= time if step > 0 else span[1] <= time)
+                if entry.reviewed or clear > REACH:
+                    break
+            index += step
+        return index
+
+    def fit(self, first: int, stop: int, realign: Realign | None = None) -> None:
+        """Make the unreviewed words of `entries[first:stop]` fit between the words around them, which hold."""
+        frame = self.document.frame
+        low = (self.entries[first - 1].word.end if first else None) or frame.start
+        run: list[int] = []
+        for index in range(first, min(stop + 1, len(self.entries))):
+            entry = self.entries[index]
+            if entry.word.span and (entry.reviewed or index == stop):
+                self._fit_run(run, low, entry.word.span[0], realign)
+                run, low = [], entry.word.span[1]
+            elif not entry.reviewed:
+                run.append(index)
+        self._fit_run(run, low, frame.duration, realign)
+        spans = [span for entry in self.entries[first:stop] if entry.id in self.changed and (span := entry.word.span)]
+        self.untranscribed = tuple(rest for stretch in self.untranscribed for rest in _uncovered(stretch, spans))
+
+    def _fit_run(self, run: list[int], low: float, high: float, realign: Realign | None) -> None:
+        if not run:
+            return
+        entries = [self.entries[index] for index in run]
+        words = [entry.word for entry in entries]
+        if realign and high > low and (proposal := realign(Window(tuple(entries), low, high))):
+            words = [adopt_times(entry, word) for entry, word in zip(entries, proposal.words, strict=True)]
+            outside = [stretch for stretch in self.untranscribed if stretch.end <= low or stretch.start >= high]
+            self.untranscribed = tuple(sorted([*outside, *proposal.untranscribed], key=lambda stretch: stretch.start))
+        for index, entry, word in zip(run, entries, _squeeze(entries, words, low, high), strict=True):
+            if word != entry.word:
+                start_by = entry.start_by if word.start == entry.word.start else None
+                self.change(
+                    index, word=word, start_by=start_by, end_by=entry.end_by if word.end == entry.word.end else None
+                )
+
+
+def positions_between(before: Fraction | None, after: Fraction | None, n: int) -> list[Fraction]:
+    low = before if before is not None else (after or Fraction(0)) - n - 1
+    high = after if after is not None else low + n + 1
+    return [low + (high - low) * Fraction(i + 1, n + 1) for i in range(n)]
+
+
+def adopt_times(entry: Entry, aligned: Word) -> Word:
+    """An aligner's word, with what people said of it: its text, its flag, its pinned edges, and that it was spoken."""
+    old = entry.word
+    if not aligned.span and entry.vouched_for:
+        return old
+    word = replace(aligned, text=old.text, line=old.line, separator=old.separator, flagged=old.flagged, note=old.note)
+    if word.span and old.span and (entry.start_by or entry.end_by):
+        start = old.span[0] if entry.start_by else min(word.span[0], old.span[1] - SHORTEST)
+        return retimed(word, start, old.span[1] if entry.end_by else max(word.span[1], start + SHORTEST))
+    return word
+
+
+def retimed(word: Word, start: float, end: float) -> Word:
+    """The word at other times. Its inner token boundaries stay if they can, and are scaled with it otherwise."""
+    if word.span == (start, end):
+        return word
+    tokens = list(word.tokens)
+    if word.span and tokens:
+        old_start, old_end = word.span
+        if start < tokens[0].end and tokens[-1].start < end and start < old_end and old_start < end:
+            if tokens[0].start <= max(old_start, start):
+                tokens[0] = replace(tokens[0], start=start)
+            if tokens[-1].end >= min(old_end, end):
+                tokens[-1] = replace(tokens[-1], end=end)
+        else:
+            scale = (end - start) / max(old_end - old_start, SHORTEST)
+
+            def moved(time: float) -> float:
+                return min(max(start + (time - old_start) * scale, start), end)
+
+            tokens = [Interval(token.text, moved(token.start), moved(token.end)) for token in tokens]
+    return replace(word, start=start, end=end, tokens=tuple(tokens))
+
+
+def unspoken(word: Word) -> Word:
+    times: dict[str, Any] = dict.fromkeys(("start", "end", "raw_start", "raw_end", "start_spread", "end_spread"))
+    return replace(word, status="unspoken", tokens=(), **times)
+
+
+def _squeeze(entries: Sequence[Entry], words: Sequence[Word], low: float, high: float) -> list[Word]:
+    """The words, moved just enough to lie in order between two times. Pinned edges hold if that is possible."""
+    timed = [(entry, word.span) for entry, word in zip(entries, words, strict=True) if word.span]
+    if not timed:
+        return list(words)
+    share = (high - low) / len(timed)
+    if share < SHORTEST * 0.999:  # reviewed words leave no room: show that at the top of the queue
+        return [replace(unspoken(word), review_priority=1.0) if word.span else word for word in words]
+    times = [low, *(time for _, span in timed for time in span), high]
+    pinned = [True, *(by is not None for entry, _ in timed for by in (entry.start_by, entry.end_by)), True]
+    gaps = [gap for _, (start, end) in timed for gap in (0.0, min(max(end - start, SHORTEST), SQUEEZED, share))] + [0.0]
+    fitted = _ordered(times, pinned, gaps)
+    if any(b < a or b - a < min(gap, SHORTEST) / 2 for (a, b), gap in zip(pairwise(fitted), gaps, strict=True)):
+        fitted = _ordered(times, [True, *[False] * (len(times) - 2), True], gaps)
+    edges = iter(max(time, low) for time in fitted[1:-1])
+    return [_displaced(word, next(edges), next(edges)) if word.span else word for word in words]
+
+
+def _ordered(times: list[float], pinned: list[bool], gaps: list[float]) -> list[float]:
+    """Push times right, then left, until each follows the one before by its gap."""
+    times = list(times)
+    slack = 1e-9  # a gap that is the word's own length must not move it by a rounding error
+    for i in range(1, len(times)):
+        if not pinned[i] and times[i] < times[i - 1] + max(gaps[i - 1] - slack, 0):
+            times[i] = times[i - 1] + gaps[i - 1]
+    for i in reversed(range(len(times) - 1)):
+        if not pinned[i] and times[i] > times[i + 1] - max(gaps[i] - slack, 0):
+            times[i] = times[i + 1] - gaps[i]
+    return times
+
+
+def _displaced(word: Word, start: float, end: float) -> Word:
+    """A word pushed clear of where it was heard has only a guess for its times."""
+    if word.span and (start >= word.span[1] or end <= word.span[0]):
+        return replace(retimed(word, start, end), status="estimated", review_priority=1.0)
+    return retimed(word, start, end)
+
+
+def _uncovered(stretch: Untranscribed, spans: Sequence[Span]) -> list[Untranscribed]:
+    """What is left of a stretch of untranscribed speech once words cover part of it."""
+    inside = [(start, end) for start, end in spans if start < stretch.end and end > stretch.start]
+    if not inside:
+        return [stretch]
+    edges = [stretch.start, *(time for span in inside for time in span), stretch.end]
+    pieces = zip(edges[::2], edges[1::2], strict=True)
+    start, end = max(pieces, key=lambda piece: piece[1] - piece[0])
+    return [replace(stretch, start=start, end=end)] if end - start > 0.1 else []

@@ -1,0 +1,135 @@
+"""Documents, and changes to them, as rows of the store."""
+
+import json
+import sqlite3
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields
+from fractions import Fraction
+from typing import Any
+
+from alignscope.annotation import from_dict, to_dict
+from alignscope.annotation.model import Interval, Untranscribed, Word
+from alignscope.annotation.review.document import Document, Entry, fold
+from alignscope.annotation.review.sources import Fingerprint, Sources
+
+
+@dataclass(frozen=True)
+class Patch:
+    """New values for some entries of a document, and for some of its other fields."""
+
+    entries: tuple[Entry, ...] = ()
+    parts: dict[str, Any] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.entries or self.parts)
+
+    @classmethod
+    def whole(cls, document: Document) -> "Patch":
+        return cls(document.entries + document.removed, {name: getattr(document, name) for name in _PARTS})
+
+    def apply(self, document: Document) -> Document:
+        return document.updated(self.entries, **self.parts)
+
+    def dumps(self) -> str:
+        parts = {name: _PARTS[name][0](value) for name, value in self.parts.items()}
+        return json.dumps({"entries": [_dump_entry(entry) for entry in self.entries], "parts": parts})
+
+    @classmethod
+    def loads(cls, text: str) -> "Patch":
+        data = json.loads(text)
+        parts = {name: _PARTS[name][1](value) for name, value in data["parts"].items()}
+        return cls(tuple(map(_load_entry, data["entries"])), parts)
+
+
+def read_since(db: sqlite3.Connection, review: int, revision: int) -> Patch:
+    """What was written after a revision."""
+    words = db.execute("SELECT data FROM words WHERE review = ? AND revision > ?", (review, revision)).fetchall()
+    parts = db.execute("SELECT name, data FROM parts WHERE review = ? AND revision > ?", (review, revision))
+    return Patch(
+        tuple(entry_from_row(data) for (data,) in words), {name: part_from_row(name, data) for name, data in parts}
+    )
+
+
+def write(db: sqlite3.Connection, review: int, revision: int, patch: Patch, result: Document) -> None:
+    """Write the rows that `patch` changes, and the counts of the document that results."""
+    db.executemany(
+        "INSERT OR REPLACE INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            (review, entry.id, revision, json.dumps(_dump_entry(entry)), *_index_columns(entry))
+            for entry in patch.entries
+        ),
+    )
+    db.executemany(
+        "INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?)",
+        ((review, name, revision, json.dumps(_PARTS[name][0](value))) for name, value in patch.parts.items()),
+    )
+    waiting = [entry for entry in result.entries if not entry.reviewed]
+    words, flagged = len(result.entries), sum(entry.word.flagged for entry in result.entries)
+    db.execute(
+        "UPDATE reviews SET (revision, duration, words, reviewed, doubtful, flagged) = (?, ?, ?, ?, ?, ?) WHERE id = ?",
+        (
+            revision,
+            result.frame.duration,
+            words,
+            words - len(waiting),
+            sum(e.doubtful for e in waiting),
+            flagged,
+            review,
+        ),
+    )
+
+
+def entry_from_row(data: str) -> Entry:
+    return _load_entry(json.loads(data))
+
+
+def part_from_row(name: str, data: str) -> Any:
+    return _PARTS[name][1](json.loads(data))
+
+
+def _index_columns(entry: Entry) -> tuple[Any, ...]:
+    word = entry.word
+    return (
+        entry.presence == "present",
+        float(entry.position),
+        fold(word.text),
+        entry.priority,
+        entry.reviewed,
+        word.flagged,
+    )
+
+
+_DEFAULTS = {kind: [(f.name, f.default) for f in fields(kind)] for kind in (Word, Entry)}
+
+
+def _without_defaults(record: Word | Entry) -> dict[str, Any]:
+    return {name: value for name, default in _DEFAULTS[type(record)] if (value := getattr(record, name)) != default}
+
+
+def _dump_entry(entry: Entry) -> dict[str, Any]:
+    word = _without_defaults(entry.word) | {"tokens": [(t.text, t.start, t.end) for t in entry.word.tokens]}
+    return _without_defaults(entry) | {"word": word, "position": entry.position.as_integer_ratio()}
+
+
+def _load_entry(data: dict[str, Any]) -> Entry:
+    word = Word(**data["word"] | {"tokens": tuple(Interval(*token) for token in data["word"]["tokens"])})
+    data |= {"word": word, "position": Fraction(*data["position"])}
+    if "original_span" in data:
+        data["original_span"] = tuple(data["original_span"])
+    return Entry(**data)
+
+
+def _load_sources(data: dict[str, Any]) -> Sources:
+    audio, text = (data[name] and Fingerprint(**data[name]) for name in ("audio", "text"))
+    return Sources(audio, text, data["imported"])
+
+
+_PARTS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "frame": (to_dict, from_dict),
+    "untranscribed": (
+        lambda stretches: [(s.start, s.end, s.heard) for s in stretches],
+        lambda rows: tuple(Untranscribed(*row) for row in rows),
+    ),
+    "sources": (asdict, _load_sources),
+    "notice": (str, str),
+}

@@ -1,0 +1,57 @@
+"""The files that a review was made from, remembered by content so that a change is noticed."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from alignscope.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    path: str  # relative to the corpus, so that the folder can move
+    size: int
+    modified: int
+    digest: str
+
+    @classmethod
+    def of(cls, folder: Path, path: Path) -> "Fingerprint":
+        try:
+            status = path.stat()
+            digest = _digest(path, status.st_size, status.st_mtime_ns)
+        except OSError as error:
+            raise InputError(f"Cannot read {path.name}: {error.strerror}.") from error
+        return cls(relative_name(folder, path), status.st_size, status.st_mtime_ns, digest)
+
+    def matches(self, path: Path) -> bool:
+        """Whether `path` still has this content. A file that cannot be read is not known to have changed."""
+        try:
+            status = path.stat()
+            if status.st_size != self.size:
+                return False
+            return status.st_mtime_ns == self.modified or _digest(path, self.size, status.st_mtime_ns) == self.digest
+        except OSError:
+            return True
+
+
+@dataclass(frozen=True, slots=True)
+class Sources:
+    audio: Fingerprint | None = None
+    text: Fingerprint | None = None  # the transcript, or the annotation file that was imported
+    imported: bool = False  # the times are another aligner's
+
+    def paths(self, folder: Path) -> list[Path]:
+        return [folder / source.path for source in (self.audio, self.text) if source]
+
+
+def relative_name(folder: Path, path: Path) -> str:
+    return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, size: int, modified: int) -> str:
+    """`size` and `modified` only key the cache."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

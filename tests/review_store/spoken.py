@@ -1,0 +1,58 @@
+"""Annotations with round times, and random edits of them."""
+
+from itertools import pairwise
+
+from alignscope.annotation import Annotation, Interval, Untranscribed, Word
+from alignscope.annotation.review import edits
+
+
+def spoken(text, delay=0.0):
+    """Each word lasts 0.5 s from 1 s on. "_" is a pause, "?" untranscribed speech, and "(word)" is not spoken."""
+    words, untranscribed, time = [], [], 1.0 + delay
+    for index, item in enumerate(text.split()):
+        if item.startswith("("):
+            words.append(Word(item.strip("()"), status="unspoken", review_priority=0.9))
+            continue
+        if item == "?":
+            untranscribed.append(Untranscribed(time, time + 0.5, "you know"))
+        elif item != "_":
+            tokens = (Interval(item[0], time, time + 0.25), Interval(item[1:], time + 0.25, time + 0.5))
+            words.append(Word(item, time, time + 0.5, review_priority=index * 7 % 10 / 10, tokens=tokens))
+        time += 0.5
+    return Annotation(time + 1, tuple(words), tuple(untranscribed))
+
+
+def spans(review):
+    return [entry.word.span for entry in review.document.entries]
+
+
+def texts(review):
+    return " ".join(entry.word.text for entry in review.document.entries)
+
+
+def assert_in_order(document):
+    timed = [entry.word for entry in document.entries if entry.word.span]
+    assert all(0 <= word.start < word.end <= document.frame.duration for word in timed)
+    assert all(word.end <= after.start for word, after in pairwise(timed))
+    assert all(word.start <= token.start <= token.end <= word.end for word in timed for token in word.tokens)
+
+
+def random_edit(rng, document):
+    """An edit and its arguments. It may be one that is refused."""
+    entry = rng.choice(document.entries)
+    time = (entry.word.start or 3.0) + rng.gauss(0, 0.6)
+    choices = [
+        *[(edits.move_boundary, entry.id, rng.choice(["start", "end"]), time, rng.random() < 0.3, rng.random() < 0.5)]
+        * 4,
+        (edits.place, entry.id, time, time + rng.random()),
+        (edits.accept, entry.id),
+        (edits.release, entry.id),
+        (edits.flag, entry.id, True, "hm"),
+        (edits.change_text, entry.id, rng.choice(["one", "two words"])),
+        (edits.insert, entry.id, rng.choice(["one", "two words"]), rng.choice([None, (time, time + 0.2)])),
+        (edits.mark_unspoken, entry.id),
+        (edits.mark_spoken, entry.id),
+        *[(edits.delete, entry.id)] * (len(document.entries) > 3),
+        *[(edits.adopt, stretch) for stretch in document.untranscribed],
+    ]
+    return rng.choice(choices)
