@@ -65,7 +65,7 @@ class Access:
         if self.folder is None:
             raise InputError(f"This server offers only {default}. For other models, run `alignscope serve FOLDER`.")
         # transformers would read the name as a path if there is such a folder.
-        if self.allows(self.folder / name) or Path(name).expanduser().exists():
+        if os.path.exists(self.folder / name) or os.path.exists(name):  # noqa: PTH110 (Path raises on a long name)
             return str(self.resolve(name))
         return name
 
