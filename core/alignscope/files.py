@@ -1,9 +1,12 @@
 """Reading users' text files, and writing files so that a failure loses nothing."""
 
+import hashlib
 import os
 import secrets
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from alignscope.errors import InputError, LimitError
@@ -11,6 +14,9 @@ from alignscope.errors import InputError, LimitError
 StrPath = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 500_000_000
+
+_SYSTEM_FOLDERS = ("__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information")
+_unfinished: set[Path] = set()
 
 
 def decode_text(data: bytes, name: str = "The file") -> str:
@@ -49,6 +55,18 @@ def read_text(path: StrPath, limit: int = MAX_TEXT_BYTES) -> str:
     return decode_text(read_bytes(path, limit), str(path))
 
 
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file, remembered for as long as the file stays as it is."""
+    status = path.stat()
+    return _digest(path.resolve(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=1024)
+def _digest(path: Path, *_version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def refuse_to_replace(path: StrPath, inputs: Iterable[StrPath]) -> None:
     """Raise if `path` is one of `inputs`, under any name or link."""
     target = Path(path)
@@ -56,16 +74,31 @@ def refuse_to_replace(path: StrPath, inputs: Iterable[StrPath]) -> None:
         raise InputError(f"{path} is an input, and inputs are never replaced. Choose another name for the output.")
 
 
+def require_writable(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    """Raise what writing `path` would raise, as far as that can be known before the work is done."""
+    try:
+        refuse_to_replace(path, inputs)
+        target = Path(path).resolve()
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
+        folder = next(parent for parent in target.parents if parent.exists())
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    if not folder.is_dir():
+        raise InputError(f"Cannot write {path}: {folder} is a file, not a folder.")
+    if not os.access(folder, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+        raise InputError(f"Cannot write {path}: it is read-only.")
+
+
 @contextmanager
 def atomic_path(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Path]:
     """A temporary path to write to, which becomes `path` only if the block succeeds. Missing folders are made."""
-    refuse_to_replace(path, inputs)
+    require_writable(path, inputs)
     target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
     partial = target.with_name(f".{secrets.token_hex(8)}.partial{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        _unfinished.add(partial)
         try:
             yield partial
             with partial.open("rb+") as file:
@@ -75,6 +108,7 @@ def atomic_path(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Pa
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+            _unfinished.discard(partial)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
 
@@ -83,3 +117,28 @@ def atomic_write(path: StrPath, content: str | bytes, *, inputs: Iterable[StrPat
     """Write all of `content` (text as UTF-8) or nothing, and never over one of `inputs`."""
     with atomic_path(path, inputs=inputs) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def discard_unfinished_files() -> None:
+    """Delete what any thread is still writing. For a process that is about to exit without waiting for them."""
+    for partial in list(_unfinished):
+        partial.unlink(missing_ok=True)
+
+
+def visible_files(folder: Path) -> Iterator[Path]:
+    """The files in a folder and the folders in it, apart from hidden ones. A linked folder is entered once."""
+    entered = set()
+
+    def unreadable(error: OSError) -> None:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
+        entered.add(Path(parent).resolve())
+        shown = (name for name in folders if not name.startswith(".") and name not in _SYSTEM_FOLDERS)
+        folders[:] = sorted(name for name in shown if Path(parent, name).resolve() not in entered)
+        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+
+def path_key(path: StrPath) -> str:
+    """Equal for any two names that some file system takes for the same file."""
+    return unicodedata.normalize("NFC", os.fspath(path)).casefold()

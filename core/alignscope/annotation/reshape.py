@@ -1,10 +1,13 @@
 """Other views of an annotation, for export."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from alignscope.annotation.model import Annotation, Interval, Untranscribed, Word
+from alignscope.annotation.tiers import to_tiers
+from alignscope.errors import InputError
 
+Unit = Literal["word", "token"]
 _Timed = TypeVar("_Timed", Word, Interval, Untranscribed)
 
 
@@ -33,13 +36,32 @@ def clipped(annotation: Annotation) -> Annotation:
     )
 
 
-def word_by_word(annotation: Annotation) -> Annotation:
-    """Each word on a line of its own, and so in a subtitle of its own."""
-    words = (replace(word, line=line, separator="\n") for line, word in enumerate(annotation.words))
-    return replace(annotation, words=tuple(words))
+def in_units(annotation: Annotation, unit: Unit | None) -> Annotation:
+    """Each word, or in place of the words each token, on a line of its own and so in a subtitle of its own."""
+    if unit is None:
+        return annotation
+    words = annotation.words
+    if unit == "token":
+        words = tuple(Word(t.text, t.start, t.end, word.status) for word in words for t in word.tokens)
+        if annotation.words and not words:
+            raise InputError("These words have no timed tokens.")
+        annotation = replace(annotation, word_tier="tokens", word_tier_frame=None)
+    return replace(annotation, words=tuple(replace(w, line=line, separator="\n") for line, w in enumerate(words)))
 
 
-def token_by_token(annotation: Annotation) -> Annotation:
-    """The tokens in place of the words, for formats that have one tier."""
-    words = (Word(t.text, t.start, t.end, word.status) for word in annotation.words for t in word.tokens)
-    return word_by_word(replace(annotation, words=tuple(words), word_tier="tokens", word_tier_frame=None))
+def shifted(annotation: Annotation, seconds: float, duration: float) -> Annotation:
+    """The words of a stretch, on the clock of the whole recording, which lasts `duration`."""
+
+    def later(item: _Timed, *more: str) -> _Timed:
+        times = {name: getattr(item, name) for name in ("start", "end", *more)}
+        return replace(item, **{name: round(time + seconds, 6) for name, time in times.items() if time is not None})
+
+    words = (replace(later(w, "raw_start", "raw_end"), tokens=tuple(map(later, w.tokens))) for w in annotation.words)
+    untranscribed = tuple(map(later, annotation.untranscribed))
+    return replace(annotation, duration=duration, words=tuple(words), untranscribed=untranscribed)
+
+
+def with_tiers_of(annotation: Annotation, source: Annotation) -> Annotation:
+    """New words, above the tiers of the file that their text came from. Its own tier of that name gives way."""
+    tiers = source.tiers if source.word_tier == annotation.word_tier else tuple(to_tiers(source))
+    return replace(annotation, tiers=tiers, metadata={**source.metadata, **annotation.metadata})

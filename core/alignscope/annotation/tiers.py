@@ -129,9 +129,9 @@ def choose_tier(tiers: Sequence[Tier], choice: str | None) -> int | None:
     if choice is None:
         unspoken = any(tier.name.endswith("unspoken") for tier in tiers)  # then an empty word tier is still ours
         ranked = [
-            (tier.name != "words", not _WORD_TIER.search(tier.name), bool(_SMALLER_UNIT_TIER.search(tier.name)), at)
+            (_rank(tier.name), at)
             for at, tier in enumerate(tiers)
-            if tier.kind == "interval" and (unspoken or any(interval.text.strip() for interval in tier.intervals))
+            if tier.kind == "interval" and (unspoken or _has_labels(tier))
         ]
         return min(ranked)[-1] if ranked else None
     names = [tier.name for tier in tiers]
@@ -150,12 +150,31 @@ def choose_tier(tiers: Sequence[Tier], choice: str | None) -> int | None:
     return found[0]
 
 
+def doubt_about_tier(annotation: Annotation) -> str | None:
+    """A sentence for the user, if other tiers were as likely to hold the words: those of other speakers, say."""
+    rivals = [
+        f"“{tier.name}”"
+        for tier in annotation.tiers
+        if tier.kind == "interval" and _has_labels(tier) and _rank(tier.name) == _rank(annotation.word_tier)
+    ]
+    return f"The words are those of tier “{annotation.word_tier}”, not {', '.join(rivals)}." if rivals else None
+
+
 def check_span(start: float, end: float, what: str) -> None:
     """Raise unless start and end are finite and in order."""
     if not (math.isfinite(start) and math.isfinite(end)):
         raise InputError(f"{what} has a time that is not a finite number.")
     if end < start:
         raise InputError(f"{what} ends at {end:g} s, before it starts at {start:g} s.")
+
+
+def _rank(name: str) -> tuple[bool, ...]:
+    """Lower is likelier to be a tier of words."""
+    return name != "words", not _WORD_TIER.search(name), bool(_SMALLER_UNIT_TIER.search(name))
+
+
+def _has_labels(tier: Tier) -> bool:
+    return any(interval.text.strip() for interval in tier.intervals)
 
 
 def _start(interval: Interval) -> float:

@@ -1,0 +1,58 @@
+"""The same job on a Dask cluster. Workers read the inputs and send back text; only the client writes."""
+
+import logging
+from collections.abc import Generator, Iterator
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from alignscope.annotation.reshape import Unit
+from alignscope.errors import AlignscopeError
+from alignscope.speech.corpus.recording import Recording
+from alignscope.speech.corpus.task import Product, Settings, produce
+
+CONNECT_SECONDS = 10
+TASKS_IN_FLIGHT = 2000  # enough to keep a large cluster busy, and few enough for its scheduler
+
+
+def produce_on_cluster(
+    address: str, recordings: Iterator[Recording], settings: Settings, format: str, unit: Unit | None
+) -> Generator[tuple[Recording, Product], None, None]:
+    """Each recording with its product, as they finish. Dask gives the work of a lost worker to another."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise AlignscopeError("A cluster needs Dask. Install it with: pip install 'alignscope[cluster]'") from error
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise AlignscopeError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+
+    # A worker's working folder is not ours.
+    model = str(Path(settings.model).absolute()) if settings.model and Path(settings.model).is_dir() else settings.model
+    settings = replace(settings, model=model, vocabulary=settings.vocabulary and settings.vocabulary.absolute())
+    with client:
+        if not client.nthreads():
+            logging.getLogger(__name__).warning("The cluster at %s has no workers yet. Waiting for one.", address)
+        running: dict[distributed.Future, Recording] = {}
+        finished = distributed.as_completed(loop=client.loop)
+
+        def submit(count: int) -> None:
+            for recording in islice(recordings, count):
+                transcript = recording.transcript and recording.transcript.absolute()
+                absolute = replace(recording, audio=recording.audio.absolute(), transcript=transcript)
+                future = client.submit(produce, absolute, settings, format, unit, pure=False)
+                running[future] = recording
+                finished.add(future)
+
+        submit(TASKS_IN_FLIGHT)
+        for future in finished:
+            try:
+                product = future.result()
+            except distributed.KilledWorker:
+                product = Product(error="Each worker that tried this recording died, perhaps for lack of memory.")
+            except (CancelledError, OSError) as error:
+                raise AlignscopeError(f"The cluster at {address} was lost. Run this again to resume.") from error
+            yield running.pop(future), product
+            submit(1)
