@@ -1,0 +1,3 @@
+from alignscope_explorer.cli import main
+
+main()

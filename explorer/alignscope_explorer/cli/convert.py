@@ -1,0 +1,86 @@
+"""`alignscope convert`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from alignscope.errors import InputError
+from alignscope_explorer.cli import options, terminal
+
+if TYPE_CHECKING:
+    from alignscope.annotation.reshape import Unit
+
+EXAMPLES = """Examples:
+
+alignscope convert talk.json -o talk.srt
+
+alignscope convert interview.TextGrid --tier "Ann - words" -o ann.ctm
+
+alignscope convert aligned -o grids --format textgrid"""
+
+
+@terminal.interruptible
+def convert(
+    source: Annotated[
+        Path,
+        typer.Argument(metavar="IN", help="A .json, .TextGrid, .eaf, .csv, .ctm, .srt or .vtt, or a folder of them."),
+    ],
+    output: options.Output = None,
+    format: options.Format = None,
+    tier: options.Tier = None,
+    unit: options.Unit = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write an annotation in another format.
+
+    JSON, TextGrid, ELAN and CSV keep every tier. The others hold one, and you are told what is left out.
+    """
+    if source.is_dir():
+        _convert_folder(source, options.output_folder(output), format or "json", tier, unit, overwrite)
+    else:
+        _convert(source, options.Destination.of(output, format, [source]), tier, unit)
+
+
+def _convert(source: Path, destination: options.Destination, tier: str | None, unit: "Unit | None") -> None:
+    from alignscope.annotation import read
+    from alignscope.annotation.reshape import in_units
+
+    destination.write(in_units(read(source, tier), unit))
+
+
+def _convert_folder(
+    folder: Path, out: Path, format: str, tier: str | None, unit: "Unit | None", overwrite: bool
+) -> None:
+    from alignscope.annotation import format_named, is_annotation
+    from alignscope.files import path_key, visible_files
+
+    entry = format_named(format)
+    sources = [path for path in visible_files(folder) if is_annotation(path)]
+    if out.resolve() != folder.resolve() and not folder.resolve().is_relative_to(out.resolve()):
+        sources = [path for path in sources if not path.resolve().is_relative_to(out.resolve())]  # an earlier run's
+    if not sources:
+        raise InputError(f"{folder} holds no annotation files.")
+    protected = {path.resolve() for path in sources}
+    stems = Counter(path_key(path.with_suffix("")) for path in sources)
+    written: set[str] = set()
+    with terminal.progress_bar(f"Converting {folder}") as progress:
+        for done, source in enumerate(sources, 1):
+            name = source.relative_to(folder)
+            target = (
+                out / f"{name if stems[path_key(source.with_suffix(''))] > 1 else name.with_suffix('')}{entry.suffix}"
+            )
+            try:
+                if target.resolve() in protected or path_key(target) in written:
+                    raise InputError(f"{source} would replace {target}, which is an input or another input's result.")
+                if target.exists() and not overwrite:
+                    raise InputError(f"{target} exists. Pass --overwrite to replace it.")
+                _convert(source, options.Destination(target, entry.name, [source]), tier, unit)
+                written.add(path_key(target))
+            except InputError as error:
+                terminal.complain(str(error))
+            progress(done / len(sources))
+    terminal.say(f"Converted {len(written):,} of {terminal.counted(len(sources), 'file')} into {out}.")
+    if len(written) < len(sources):
+        raise typer.Exit(1)

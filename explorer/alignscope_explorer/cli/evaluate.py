@@ -1,0 +1,105 @@
+"""`alignscope evaluate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from alignscope.errors import InputError
+from alignscope_explorer.cli import terminal
+
+if TYPE_CHECKING:
+    from alignscope.annotation.pairing import Pairing
+
+EXAMPLES = """Examples:
+
+alignscope evaluate corrected.TextGrid talk.json
+
+alignscope evaluate references aligned --plot errors.png --fit offsets.json"""
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+@terminal.interruptible
+def evaluate(
+    reference: Annotated[Path, typer.Argument(metavar="REFERENCE", help="The right times: a file or a folder.")],
+    hypothesis: Annotated[Path, typer.Argument(metavar="HYPOTHESIS", help="The times to judge: a file or a folder.")],
+    tier: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The reference's word tier, by name or number.")
+    ] = None,
+    hypothesis_tier: Annotated[str | None, typer.Option(metavar="NAME", help="The hypothesis's word tier.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the errors, as .png, .svg or .pdf.")] = None,
+    words: Annotated[Path | None, typer.Option(metavar="FILE", help="List each word's errors, as CSV.")] = None,
+    fit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Fit boundary offsets to the references, for align --offsets.")
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
+) -> None:
+    """Measure how far word boundaries lie from a reference's.
+
+    Words are matched by their labels, and files by their names. An error is positive when the hypothesis is late.
+    """
+    from alignscope.annotation import evaluation
+    from alignscope.annotation.pairing import pair_up
+    from alignscope.files import atomic_write, require_writable
+    from alignscope_explorer.cli import scores
+
+    if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise InputError(f"A plot is saved as {', '.join(_PLOT_SUFFIXES)}, and {plot} has another extension.")
+    outputs = [path for path in (plot, words, fit) if path]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("--plot, --words and --fit each need a file of their own.")
+    pairing = pair_up(reference, hypothesis, tier, hypothesis_tier)
+    for path in outputs:
+        require_writable(path, pairing.files)
+    _tell_of(pairing, tier, hypothesis_tier)
+    if not pairing.pairs:
+        raise typer.Exit(1)
+
+    by_name = {name: evaluation.evaluate(*pair) for name, pair in pairing.pairs.items()}
+    whole = evaluation.Evaluation.pooled(by_name.values())
+    if json:
+        terminal.print_file(scores.as_json(whole, by_name, pairing.problems))
+    else:
+        scores.print_tables(whole, by_name)
+    if words:
+        atomic_write(words, scores.as_csv(by_name))
+    if plot:
+        from alignscope_explorer.cli.plot import draw_errors
+
+        draw_errors(whole, plot)
+    if fit:
+        _fit(pairing, fit)
+    if pairing.problems:
+        raise typer.Exit(1)
+
+
+def _tell_of(pairing: "Pairing", *chosen_tiers: str | None) -> None:
+    from alignscope.annotation.tiers import doubt_about_tier
+
+    for problem in pairing.problems:
+        terminal.complain(problem)
+    if names := pairing.unreferenced:
+        terminal.note(
+            f"No reference for {terminal.counted(len(names), 'file')}: {', '.join(names[:5])}{' …' * (len(names) > 5)}"
+        )
+    for side, (chosen, option) in enumerate(zip(chosen_tiers, ("--tier", "--hypothesis-tier"), strict=True)):
+        doubts = (doubt_about_tier(pair[side]) for pair in pairing.pairs.values())
+        if chosen is None and (doubt := next(filter(None, doubts), None)):
+            terminal.note(f"{doubt} Choose with {option}.")
+
+
+def _fit(pairing: "Pairing", path: Path) -> None:
+    from alignscope.annotation.offsets import Offsets, held_out_errors
+
+    pairs = list(pairing.pairs.values())
+    offsets = Offsets.fit(pairs)
+    offsets.write(path)
+    terminal.say(
+        f"Wrote {path}: {offsets.after_pause * 1000:+.0f} ms after a pause, "
+        f"{offsets.between_words * 1000:+.0f} ms between words, {offsets.before_pause * 1000:+.0f} ms before a pause."
+    )
+    if errors := held_out_errors(pairs):
+        before, after = (error * 1000 for error in errors)
+        terminal.say(f"On recordings left out of the fit, the mean error goes from {before:.1f} to {after:.1f} ms.")
+    terminal.say(f"Use them with: alignscope align ... --offsets {path}")

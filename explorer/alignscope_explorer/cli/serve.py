@@ -1,0 +1,37 @@
+"""`alignscope serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from alignscope_explorer.cli import options
+
+
+def serve(
+    path: Annotated[
+        Path | None,
+        typer.Argument(metavar="PATH", help="A recording, saved emissions or a corpus folder. By default an example."),
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 5006,
+    address: Annotated[
+        str,
+        typer.Option(
+            "--address", metavar="ADDRESS", help="Where to listen. Beyond this machine, a password is required."
+        ),
+    ] = "127.0.0.1",
+    password: Annotated[
+        str | None,
+        typer.Option(
+            envvar="ALIGNSCOPE_PASSWORD",
+            metavar="TEXT",
+            help='One for everybody, or a JSON file of {"name": "password"}.',
+        ),
+    ] = None,
+    show: Annotated[bool, typer.Option("--show", help="Open a browser.")] = False,
+    model: options.Model = None,
+) -> None:
+    """Explore an alignment, or review a corpus, in the browser."""
+    from alignscope_explorer import serving
+
+    serving.serve(path, address, port, password=password, show=show, model=model)
