@@ -127,15 +127,22 @@ def discard_unfinished_files() -> None:
 
 def visible_files(folder: Path) -> Iterator[Path]:
     """The files in a folder and the folders in it, apart from hidden ones. A linked folder is entered once."""
-    entered = set()
+    root = folder.resolve()
+    entered = {root, *root.parents}
+
+    def is_new(path: Path) -> bool:
+        real = path.resolve()
+        if real in entered or (path.is_symlink() and real.is_relative_to(root)):  # that is met under its own name
+            return False
+        entered.add(real)
+        return True
 
     def unreadable(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
-        entered.add(Path(parent).resolve())
-        shown = (name for name in folders if not name.startswith(".") and name not in _SYSTEM_FOLDERS)
-        folders[:] = sorted(name for name in shown if Path(parent, name).resolve() not in entered)
+        shown = sorted(name for name in folders if not name.startswith(".") and name not in _SYSTEM_FOLDERS)
+        folders[:] = [name for name in shown if is_new(Path(parent, name))]
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 

@@ -4,7 +4,7 @@ import html
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import pysubs2
 
@@ -71,9 +71,9 @@ def parse(content: str, format: str) -> Iterator[tuple[float, float, str]]:
     """
     blocks: list[list[str]] = []
     in_cue = False
-    for number, line in enumerate(content.split("\n"), 1):
+    for number, (above, line) in enumerate(pairwise(["", *content.split("\n")]), 1):
         if timing := _TIMING.match(line):
-            if in_cue and blocks[-1][-1].strip().isdecimal():
+            if in_cue and (above.strip().isdecimal() or blocks[-1][-1] == str(len(blocks) + 1)):
                 blocks[-1].pop()  # the number of this cue
             stamps = [("0:" * (2 - stamp.count(":")) + stamp) for stamp in timing.groups()]
             blocks.append([" --> ".join(stamps)])

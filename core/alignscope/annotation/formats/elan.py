@@ -22,6 +22,7 @@ from pympi import Elan
 from alignscope.annotation.model import Annotation, Interval, Tier
 from alignscope.annotation.tiers import from_tiers, to_tiers
 from alignscope.errors import InputError
+from alignscope.files import decode_text
 
 _HEADER = "eaf"
 _POINT_TYPE, _PLAIN_TYPE = "alignscope-point", "alignscope-interval"
@@ -34,7 +35,7 @@ _Entry = tuple[int, int, str]  # start and end in milliseconds, and the label
 
 def loads(data: bytes, tier: str | None) -> Annotation:
     try:
-        document = _parse(data)
+        document = _parse(decode_text(data))
         tiers = _read_tiers(document)
         duration = float(dict(document.properties).get(_DURATION) or 0)
     except InputError:
@@ -73,10 +74,10 @@ def dumps(annotation: Annotation) -> str:
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + str(Elan.to_string(document))
 
 
-def _parse(data: bytes) -> Any:
+def _parse(content: str) -> Any:
     try:
-        root = ElementTree.fromstring(data.lstrip())
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        root = ElementTree.fromstring(content.lstrip())
+    except ElementTree.ParseError as error:
         raise InputError(f"This is not valid XML, as an ELAN file is ({error}).") from error
     if root.tag != "ANNOTATION_DOCUMENT":
         raise InputError("This is XML, but not an ELAN file.")
@@ -146,7 +147,7 @@ def _share_parents(referring: dict[str, Any], spans: dict[str, tuple[float, floa
 
 def _empty_document(annotation: Annotation) -> Any:
     if header := annotation.metadata.get(_HEADER):
-        document = _parse(header.encode())
+        document = _parse(header)
     else:
         document = Elan.Eaf(author="")
         document.remove_tier("default")

@@ -114,12 +114,10 @@ class _Row:
 
     def word(self) -> Word:
         span = self.span()
-        status = self.cell("status").lower() or ("aligned" if span else "unspoken")
+        status = self.cell("status").lower() or "aligned"
         if status not in STATUSES:
             raise InputError(f"Line {self.line}: the status “{status}” is not one of {', '.join(STATUSES)}.")
-        if (status == "unspoken") != (span is None) or (
-            span is None and "status" in self.cells and not self.cell("status")
-        ):
+        if (status == "unspoken") != (span is None):
             raise InputError(f"Line {self.line} needs either a start and an end, or the status unspoken and neither.")
         return Word(
             self.text("text").strip(" "),
@@ -161,6 +159,8 @@ def _columns(header: list[str]) -> tuple[dict[str, int], set[str]]:
     in_milliseconds = set()
     headings = [(at, _HEADING.fullmatch(" ".join(cell.lower().split()))) for at, cell in enumerate(header)]
     named = [(at, re.sub("[ -]", "_", match[1]), match[2] or "") for at, match in headings if match]
+    if any(name == "onset" for _, name, _ in named):  # on its own, "offset" is as likely to be the start
+        named = [(at, "stop" if name == "offset" else name, unit) for at, name, unit in named]
     for at, name, unit in sorted(named, key=lambda heading: heading[1] not in COLUMNS):
         if (column := _COLUMN_NAMED.get(name)) and column not in columns:
             columns[column] = at
