@@ -1,0 +1,5 @@
+"""The Review view: correct word boundaries, worst first."""
+
+from .view import ReviewView
+
+__all__ = ["ReviewView"]

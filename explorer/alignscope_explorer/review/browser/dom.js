@@ -1,0 +1,60 @@
+// Elements and canvases. Children are nodes or plain text, so a user's words never become markup.
+
+export function h(name, properties = {}, ...children) {
+  const [tag, ...classes] = name.split(".")
+  const element = Object.assign(document.createElement(tag), properties)
+  element.classList.add(...classes.filter(Boolean))
+  element.append(...children.flat().filter((child) => child || child === 0))
+  return element
+}
+
+/** A cleared context that draws in CSS pixels, with the page's colours by name. */
+export function surface(canvas) {
+  const { clientWidth: width, clientHeight: height } = canvas
+  canvas.width = Math.round(width * devicePixelRatio)
+  canvas.height = Math.round(height * devicePixelRatio)
+  const context = canvas.getContext("2d")
+  context.scale(devicePixelRatio, devicePixelRatio)
+  context.textBaseline = "middle"
+  const style = getComputedStyle(canvas)
+  const colours = new Map()
+  const colour = (name) => {
+    if (!colours.has(name)) colours.set(name, style.getPropertyValue(`--${name}`).trim())
+    return colours.get(name)
+  }
+  return {
+    context,
+    width,
+    height,
+    colour,
+    fill(name, x, y, w, h, alpha = 1) {
+      Object.assign(context, { fillStyle: colour(name), globalAlpha: alpha })
+      context.fillRect(x, y, w, h)
+      context.globalAlpha = 1
+    },
+    line(name, x, top, bottom, { thickness = 1, dash = [], alpha = 1 } = {}) {
+      Object.assign(context, { strokeStyle: colour(name), lineWidth: thickness, globalAlpha: alpha })
+      context.setLineDash(dash)
+      context.beginPath()
+      context.moveTo(x, top)
+      context.lineTo(x, bottom)
+      context.stroke()
+      context.globalAlpha = 1
+    },
+    /** Returns the text's width. Text that would be squeezed past reading is left out. */
+    text(name, words, x, y, { font = "11px", align = "center", room = width } = {}) {
+      Object.assign(context, { fillStyle: colour(name), font: `${font} ${style.fontFamily}`, textAlign: align })
+      const needed = context.measureText(words).width
+      if (needed * 0.55 < room) context.fillText(words, x, y, room)
+      return Math.min(needed, room)
+    },
+  }
+}
+
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high)
+
+export function clock(seconds, digits = 3) {
+  const rounded = Number(seconds.toFixed(digits))
+  const rest = (rounded % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0")
+  return `${Math.floor(rounded / 60)}:${rest}`
+}

@@ -1,0 +1,123 @@
+// The linked lanes of one window, and the overview strip of the whole recording.
+
+import { clamp, clock, h, surface } from "review/dom.js"
+import { DETAIL_SECONDS, drawRuler, drawSpectrogram, drawWave } from "review/signal.js"
+import { drawBoundaries, drawMoves, drawTiers } from "review/tiers.js"
+
+const NARROWEST_SECONDS = 0.01
+
+export class Editor {
+  view = [0, 3]
+  sound = null
+  scene = null
+  range = null // swept with the mouse; a click leaves one of no length, as Praat's cursor
+  dragged = null // the time of the boundary under the mouse
+  #frame = 0
+
+  constructor({ onView, onError }) {
+    Object.assign(this, { onView, onError })
+    this.canvas = h("canvas.lanes", { role: "img", ariaLabel: "Waveform, spectrogram and tiers" })
+    this.strip = h("canvas.strip", { title: "The whole recording: doubtful words above, reviewed words below" })
+    this.playhead = h("div.playhead", { hidden: true })
+    this.stage = h("div.stage", {}, this.canvas, this.playhead)
+    new ResizeObserver(() => this.invalidate()).observe(this.stage)
+  }
+
+  x = (time) => ((time - this.view[0]) / (this.view[1] - this.view[0])) * this.width
+
+  timeAt = (x) => this.view[0] + (x / this.width) * (this.view[1] - this.view[0])
+
+  setView([start, end]) {
+    const { sound } = this
+    const { duration } = sound
+    const width = clamp(end - start, Math.min(NARROWEST_SECONDS, duration), duration)
+    const from = clamp((start + end - width) / 2, 0, duration - width)
+    this.view = [from, from + width]
+    if (width <= DETAIL_SECONDS) this.loading = sound.load(from - 0.01, from + width + 0.01).catch((error) => this.sound === sound && this.onError(error))
+    this.onView()
+    this.invalidate()
+  }
+
+  zoom(factor, about) {
+    const centre = about >= this.view[0] && about <= this.view[1] ? about : (this.view[0] + this.view[1]) / 2
+    this.setView(this.view.map((time) => centre + (time - centre) * factor))
+  }
+
+  pan(windows) {
+    this.setView(this.view.map((time) => time + windows * (this.view[1] - this.view[0])))
+  }
+
+  showPlayhead(time) {
+    this.playhead.hidden = time === null
+    if (time !== null) this.playhead.style.transform = `translateX(${this.x(time)}px)`
+  }
+
+  invalidate() {
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0
+      if (!this.sound || !this.canvas.clientWidth) return
+      this.#drawLanes()
+      this.#drawStrip()
+    })
+  }
+
+  #layOut(height) {
+    const { tiers } = this.scene
+    const below = { tokens: 22, words: 46, unspoken: 22, other: tiers.otherName ? 44 : 0 }
+    const free = height - 20 - Object.values(below).reduce((sum, size) => sum + size)
+    const sizes = { ruler: 20, wave: Math.round(free * 0.36), spectrogram: free - Math.round(free * 0.36), ...below }
+    let reached = 0
+    this.lanes = Object.fromEntries(Object.entries(sizes).map(([name, size]) => [name, { top: reached, bottom: (reached += size) }]))
+    this.lanes.other.top += 16 // room for its name
+  }
+
+  #drawLanes() {
+    const pen = surface(this.canvas)
+    this.width = pen.width
+    this.#layOut(pen.height)
+    const { lanes, x, view, sound } = this
+    const { tiers, cursor, moves, preview } = this.scene
+    const shown = { x, view, sound, tiers, cursor, moves }
+    const shade = (name, [start, end], alpha) => pen.fill(name, x(start), lanes.wave.top, x(end) - x(start), lanes.wave.bottom - lanes.wave.top, alpha)
+    if (cursor) shade("selected", cursor.span, 0.16)
+    drawRuler(pen, shown, lanes.ruler)
+    drawWave(pen, shown, lanes.wave)
+    drawSpectrogram(pen, shown, lanes.spectrogram)
+    for (const name of ["wave", "spectrogram", "tokens", "words", "unspoken"]) pen.fill("rule", 0, lanes[name].top, pen.width, 1)
+    if (tiers.otherName) pen.text("other", tiers.otherName, 6, lanes.other.top - 8, { align: "left" })
+    drawBoundaries(pen, shown, lanes)
+    drawTiers(pen, shown, lanes)
+    for (const [name, span] of [["moved", preview], ["range", this.range]]) {
+      if (!span) continue
+      shade(name, span, 0.2)
+      for (const time of span) pen.line(name, x(time), lanes.wave.top, lanes.words.bottom, { thickness: 1.5, dash: [5, 3] })
+    }
+    if (cursor) for (const time of cursor.span) pen.line("selected", x(time), lanes.wave.top, lanes.words.bottom, { thickness: 1.5 })
+    const active = this.dragged ?? cursor?.boundary
+    if (active !== undefined) {
+      pen.line("active", x(active), lanes.ruler.bottom, lanes.words.bottom, { thickness: 2 })
+      pen.fill("active", x(active) - 34, 2, 68, lanes.ruler.bottom - 2)
+      pen.text("paper", clock(active), x(active), lanes.ruler.bottom / 2 + 1, { font: "600 11px" })
+    }
+    drawMoves(pen, shown, lanes)
+  }
+
+  #drawStrip() {
+    const pen = surface(this.strip)
+    const { width, height } = pen
+    const { envelope, duration } = this.sound
+    for (let column = 0; envelope && column < width; column++) {
+      const [from, to] = [column, column + 1].map((at) => Math.floor((at / width) * envelope.length))
+      const part = envelope.subarray(from, Math.max(to, from + 1))
+      const size = Math.sqrt(part.reduce((sum, peak) => sum + peak, 0) / part.length / 255) * (height - 14)
+      pen.fill("wave", column, (height - size) / 2, 1, size, 0.4)
+    }
+    const at = (time) => (time / duration) * width
+    for (const [name, y] of [["doubt", 0], ["accepted", height - 5]]) {
+      for (const [start, end] of this.scene.overview[name]) pen.fill(name, at(start), y, Math.max(at(end - start), 1.5), 5)
+    }
+    const [left, size] = [at(this.view[0]), Math.max(at(this.view[1] - this.view[0]), 3)]
+    pen.fill("selected", left, 0, size, height, 0.25)
+    for (const edge of [left, left + size]) pen.line("selected", edge, 0, height, { thickness: 1.5 })
+  }
+}

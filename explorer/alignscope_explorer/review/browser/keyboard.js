@@ -1,0 +1,108 @@
+// From key presses to commands, and the queue that runs them strictly one after another.
+
+import { h } from "review/dom.js"
+
+const REACTION_MS = 600 // keys that come this soon after a failure were typed before it was seen
+
+/** The name under which the table of keys lists a key press. */
+export function chord(event) {
+  const character = event.key.length === 1 && event.key !== " "
+  // Many layouts need Alt or AltGr to type [ or /, so for characters these are no modifiers.
+  const control = (event.ctrlKey && !event.altKey) || event.metaKey
+  let key = event.key === " " ? "Space" : event.key.replace("Arrow", "")
+  // On a layout without Latin letters, a key goes by its place.
+  if (/^(?![a-z])\p{L}$/iu.test(key) && event.code.startsWith("Key")) key = event.code.slice(3)
+  // Shift makes a capital and Caps Lock does not.
+  const letter = character && key.toLowerCase() !== key.toUpperCase()
+  const modifiers = [control && "Ctrl", event.altKey && !character && "Alt", event.shiftKey && (letter || !character) && "Shift"]
+  return [...modifiers.filter(Boolean), letter ? key.toUpperCase() : key].join("+")
+}
+
+/**
+ * A key acts on what the keys before it leave behind, however fast they come. So when one fails, those typed
+ * after it are given up and reported: they were meant for a word that was never reached.
+ */
+export class CommandQueue {
+  #waiting = []
+
+  constructor(report) {
+    this.report = report
+  }
+
+  get length() {
+    return this.#waiting.length
+  }
+
+  get edits() {
+    return this.#waiting.filter((job) => job.edits).length
+  }
+
+  /** Resolves when `action` has run or was given up. */
+  add(action, { edits = false, label = "" } = {}) {
+    return new Promise((done) => {
+      if (this.#waiting.push({ action, edits, label, done }) === 1) this.#drain()
+      this.report.show()
+    })
+  }
+
+  async #drain() {
+    while (this.#waiting.length) {
+      const [job] = this.#waiting
+      try {
+        await job.action()
+        this.#waiting.shift().done()
+      } catch (error) {
+        this.report.fail(error, job)
+        job.edits = false
+        this.report.show()
+        if (job.label && !error.refusal) await new Promise((resolve) => setTimeout(resolve, REACTION_MS))
+        const abandoned = this.#waiting.splice(0)
+        abandoned.forEach(({ done }) => done())
+        const typed = abandoned.slice(1).filter(({ label }) => label)
+        if (typed.length) this.report.abandon(typed)
+      }
+      this.report.show()
+    }
+  }
+}
+
+/** A one-line field. It takes the keyboard at once, so that the letters that follow are never read as commands. */
+export function openField(parent, label, onClose) {
+  const input = h("input", { ariaLabel: label, spellcheck: false })
+  const field = h("label.field", {}, h("span", {}, label), input)
+  let typed = false
+  let open = true
+  const answer = new Promise((resolve) => {
+    const close = (value) => {
+      if (!open) return
+      open = false
+      onClose()
+      field.remove()
+      resolve(value)
+    }
+    input.oninput = () => (typed = true)
+    input.onkeydown = (event) => {
+      event.stopPropagation()
+      if (event.isComposing || !["Enter", "Tab", "Escape"].includes(event.key)) return
+      event.preventDefault()
+      // An untouched field stands for the text that it would have been filled with.
+      close(event.key === "Escape" ? null : typed ? input.value : undefined)
+    }
+    // A click elsewhere keeps what was typed. A visit to another window leaves the field open.
+    input.onblur = () => document.hasFocus() && close(typed ? input.value : null)
+  })
+  parent.append(field)
+  input.focus({ preventScroll: true })
+  return {
+    async ask(text, { x, y }) {
+      if (!typed) {
+        input.value = text
+        input.select()
+      }
+      const left = Math.max(0, Math.min(x - field.offsetWidth / 2, parent.clientWidth - field.offsetWidth))
+      Object.assign(field.style, { left: `${left}px`, top: `${y - field.offsetHeight}px` })
+      const value = await answer
+      return value === undefined ? text : value
+    },
+  }
+}

@@ -1,0 +1,81 @@
+// The text around the editor: the list at the side, the selected word, menus and the sheet of keys.
+
+import { h } from "review/dom.js"
+
+function cell(value) {
+  if (typeof value === "string") return h("td", { title: value.length > 14 ? value : "" }, value)
+  return h("td", { title: value.text }, h("progress", { value: value.done }), h("small", {}, value.text))
+}
+
+function table({ columns, rows, current }, choose) {
+  const line = (cells, index) => h(`tr.${index === current ? "current" : ""}`, { onclick: () => choose?.(index) }, cells.map(cell))
+  return h("table", {}, h("thead", {}, h("tr", {}, columns.map((name) => h("th", {}, name)))), h("tbody", {}, rows.map(line)))
+}
+
+function reveal(scroller) {
+  const row = scroller.querySelector("tr.current")
+  if (!row) return
+  const [highest, lowest] = [row.offsetTop + 3 * row.offsetHeight - scroller.clientHeight, row.offsetTop - 2 * row.offsetHeight]
+  scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, highest), lowest)
+}
+
+export function showList(parent, list, run) {
+  const tab = ([name, title]) => h("button", { ariaPressed: name === list.name, onclick: () => (name === "queue" || name === "corpus" || name === "files" ? run("show_list", { name }) : run(name)) }, title)
+  const rows = h(`div.rows.list-${list.name}`, {}, list.rows.length ? table(list, (index) => run("row", { index: list.indices[index] })) : h("p", {}, list.empty))
+  const scrolled = parent.querySelector(`.list-${list.name}`)?.scrollTop ?? 0
+  parent.replaceChildren(h("nav", {}, list.tabs.map(tab)), h("p.caption", {}, list.caption), rows)
+  rows.scrollTop = scrolled
+  reveal(rows)
+}
+
+export function showDetails(parent, details, run) {
+  if (!details) return parent.replaceChildren()
+  const word = ({ id, text, after, kind, current }) => [
+    h(`span.${kind}.${current ? "current" : ""}`, { onclick: () => run("select", { id, play: true }) }, text),
+    after,
+  ]
+  const fact = ([name, value]) => h("span.fact", {}, h("small", {}, name), value)
+  parent.replaceChildren(
+    h("div.facts", {}, h("strong.word", {}, details.text), h(`span.chip.${details.kind}`, {}, details.status), details.facts.map(fact)),
+    h("p.context", { dir: "auto" }, details.context.flatMap(word)),
+  )
+}
+
+export function showMenu(parent, menu, run) {
+  parent.hidden = !menu
+  if (!menu) return parent.replaceChildren()
+  const rows = h("div.rows", {}, table({ ...menu, current: menu.index }, (index) => run("choose", { index })))
+  const button = (label, command) => h("button", { onclick: () => run(command) }, label)
+  parent.replaceChildren(
+    h("h2", {}, menu.title),
+    h("p.caption", {}, menu.caption),
+    rows,
+    h("footer", {}, menu.action && button(`${menu.action} (Enter)`, "accept"), button("Close (Esc)", "dismiss")),
+  )
+  reveal(rows)
+}
+
+const MOUSE = [
+  ["Drag", "Move a boundary, or sweep a selection"],
+  ["Shift+drag", "Split a shared boundary"],
+  ["Click", "Select and play a word, or mark a time"],
+  ["Double click", "Change the word"],
+  ["Wheel", "Scroll; with Ctrl, zoom"],
+].map(([name, help]) => ({ group: "Mouse", shown: [name], help }))
+
+export function keySheet(keys) {
+  const line = (key) => h("div", {}, h("dt", {}, key.shown.map((name) => h("kbd", {}, name))), h("dd", {}, key.help))
+  const sections = [...Map.groupBy([...keys, ...MOUSE], (key) => key.group)].map(([group, members]) => h("section", {}, h("h2", {}, group), h("dl", {}, members.map(line))))
+  return h("div.sheet", { hidden: true, role: "dialog", ariaLabel: "Keys" }, h("div", {}, sections))
+}
+
+export function legend() {
+  const kinds = { aligned: "aligned", estimated: "estimated", manual: "✎ manual", accepted: "✓ accepted", unspoken: "unspoken", heard: "untranscribed" }
+  return h(
+    "div.legend",
+    {},
+    Object.entries(kinds).map(([kind, name]) => h(`span.chip.${kind}`, {}, name)),
+    h("span", {}, h("b.doubt", {}, "▬"), " doubtful"),
+    h("span", {}, h("b.spread", {}, "▲"), " uncertainty"),
+  )
+}

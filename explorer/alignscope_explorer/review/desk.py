@@ -1,0 +1,78 @@
+"""One open recording: its review, its sound, and the other opinions on it."""
+
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from alignscope import speech
+from alignscope.annotation import Annotation, Interval, Word
+from alignscope.annotation.review import Document, Review, disagreements
+from alignscope.errors import AlignscopeError
+from alignscope.speech.realign import Realigner
+
+from .corpus import Item
+from .outline import Outline
+from .sound import Sound
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    words: tuple[Interval, ...]
+    partners: dict[int, Word | None]  # by our word's id, largest disagreement first
+
+    @classmethod
+    def of(cls, document: Document, other: Annotation, name: str) -> "Comparison":
+        partners = {row.entry.id: row.other for row in disagreements(document, other)}
+        return cls(name, tuple(Interval(word.text, *word.span) for word in other.words if word.span), partners)
+
+
+class Desk:
+    """`item` is None for the explorer's own recording, whose review lasts as long as the page."""
+
+    def __init__(self, review: Review, audio: Path, item: Item | None = None) -> None:
+        self.review, self.item = review, item
+        self.sound = _sound(audio, audio.stat().st_mtime_ns)
+        self.realigner: Realigner | None = None
+        self.comparison: Comparison | None = None
+        self.emissions: speech.Emissions | None = None
+        self._outline = Outline(review.document)
+
+    @property
+    def name(self) -> str | None:
+        return self.item.name if self.item else None
+
+    @property
+    def imported(self) -> bool:
+        return self.item is not None and self.item.imported
+
+    @property
+    def document(self) -> Document:
+        return self.review.document
+
+    @property
+    def outline(self) -> Outline:
+        if self._outline.document is not self.document:
+            self._outline = Outline(self.document, self._outline)
+        return self._outline
+
+    def use(self, emissions: "speech.Emissions | None") -> None:
+        """Re-align around edits from now on. Another aligner's words move only when a person moves them."""
+        self.emissions = emissions
+        if emissions is not None and not self.imported:
+            self.review.realign = self.realigner = Realigner(emissions)
+            threading.Thread(target=self._warm_up, daemon=True).start()
+
+    def _warm_up(self) -> None:
+        """Load the compiled kernels now, or the first edit would wait for them."""
+        with suppress(AlignscopeError):
+            if self.realigner and self.document.entries:
+                self.realigner.alternatives(self.document, self.document.entries[0].id)
+
+
+@lru_cache(maxsize=16)
+def _sound(path: Path, _modified: int) -> Sound:
+    """Shared between pages, so that a long recording's envelope is measured once."""
+    return Sound(speech.Audio(path))

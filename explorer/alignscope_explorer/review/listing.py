@@ -1,0 +1,209 @@
+"""The list beside the editor. Rows keep their places as they are reviewed, so Up returns to the last one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from alignscope.annotation.review import Entry, Hit, Progress
+
+from .corpus import Corpus
+from .desk import Desk
+from .outline import Id
+from .wording import clock, difference, reason
+
+ROWS_BEFORE, ROWS_SHOWN = 30, 70
+HIT_LIMIT = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    name: str | None  # the corpus item; None for the explorer's own recording
+    id: Id | None = None  # None for the file as a whole
+
+
+class Listing:
+    """Places in a fixed order, and the one that was last gone to."""
+
+    name = caption = empty = ""
+    columns: tuple[str, ...] = ("Word", "Time", "Why")
+    follows_edits = False  # whether the rows still to come are sorted again after an edit
+
+    def __init__(self, desk: Callable[[], Desk | None], corpus: Corpus | None) -> None:
+        self._desk, self._corpus = desk, corpus
+        self._entries: dict[Place, Entry] = {}  # as last seen, for the files that are not open
+        self.places: list[Place] = []
+        self.index = -1
+        self.refill()
+
+    def find(self) -> list[Place]:
+        raise NotImplementedError
+
+    def refill(self) -> None:
+        """Look again for the rows after the present one."""
+        kept = self.places[: self.index + 1]
+        passed = set(kept)
+        self.places = kept + [place for place in self.find() if place not in passed]
+
+    def entry(self, place: Place) -> Entry | None:
+        desk = self._desk()
+        if desk is None or desk.name != place.name:
+            return self._entries.get(place)
+        if not isinstance(place.id, int) or place.id not in desk.document:
+            self._entries.pop(place, None)
+            return None
+        entry = self._entries[place] = desk.document[place.id]
+        return entry
+
+    def exists(self, place: Place) -> bool:
+        desk = self._desk()
+        return self.entry(place) is not None or (desk is not None and place.id in desk.outline.stretches)
+
+    def following(self, step: int = 1, *, waiting: bool = False) -> int | None:
+        """The next row in that direction; with `waiting`, the next that is not reviewed yet."""
+        for index in range(self.index + step, len(self.places) if step > 0 else -1, step):
+            if self.exists(self.places[index]) and not (waiting and self.is_done(self.places[index])):
+                return index
+        return None
+
+    def is_done(self, place: Place) -> bool:
+        entry = self.entry(place)
+        return entry is not None and entry.reviewed
+
+    def cells(self, place: Place) -> list[Any]:
+        entry, desk = self.entry(place), self._desk()
+        if entry is None:
+            assert desk is not None
+            stretch = desk.outline.stretches[str(place.id)]
+            return [f"“{stretch.heard}”", clock(stretch.start), "untranscribed"]
+        return [entry.word.text, clock(entry.word.start), reason(entry)]
+
+    def show(self) -> dict[str, Any]:
+        """Only the rows near the present one: a queue can hold tens of thousands."""
+        first = max(self.index - ROWS_BEFORE, 0) // 10 * 10
+        shown = [i for i in range(first, min(first + ROWS_SHOWN, len(self.places))) if self.exists(self.places[i])]
+        return {
+            "name": self.name,
+            "caption": self.caption,
+            "empty": self.empty,
+            "columns": self.columns,
+            "rows": [self.cells(self.places[index]) for index in shown],
+            "indices": shown,
+            "current": shown.index(self.index) if self.index in shown else None,
+        }
+
+    def _remember(self, hits: list[Hit]) -> list[Place]:
+        assert self._corpus is not None
+        found = {Place(hit.name, hit.entry.id): hit.entry for hit in hits if hit.name in self._corpus.items}
+        self._entries |= found
+        return list(found)
+
+
+class FileQueue(Listing):
+    name, caption, empty = "queue", "This file, worst first.", "Every word of this file is reviewed."
+    follows_edits = True
+
+    def find(self) -> list[Place]:
+        if (desk := self._desk()) is None:
+            return []
+        words, name = desk.document.queue()[: len(self.places[: self.index + 1]) + HIT_LIMIT], desk.name
+        doubtful = sum(entry.doubtful and not entry.word.flagged for entry in words)
+        places = [Place(name, entry.id) for entry in words]
+        return places[:doubtful] + [Place(name, key) for key in desk.outline.stretches] + places[doubtful:]
+
+
+class CorpusQueue(Listing):
+    name, caption, empty = "corpus", "All aligned files, worst first.", "No word is waiting."
+    columns = ("Word", "File", "Why")
+    follows_edits = True
+
+    def find(self) -> list[Place]:
+        return self._remember(self._corpus.store.queue(self.index + 1 + HIT_LIMIT)) if self._corpus else []
+
+    def cells(self, place: Place) -> list[Any]:
+        word, _, why = super().cells(place)
+        return [word, place.name, why]
+
+
+class Search(Listing):
+    name, empty = "search", "Nothing was found."
+    columns = ("Word", "Where", "State")
+
+    def __init__(self, desk: Callable[[], Desk | None], corpus: Corpus | None, query: str = "") -> None:
+        self.query = query.strip()
+        super().__init__(desk, corpus)
+        more = "The first " if len(self.places) >= HIT_LIMIT else ""
+        self.caption = f"{more}{len(self.places)} {f'found for “{self.query}”' if self.query else 'flagged'}."
+
+    def find(self) -> list[Place]:
+        """The open file comes first."""
+        places = []
+        if desk := self._desk():
+            flagged = (entry for entry in desk.document.entries if entry.word.flagged)
+            places = [Place(desk.name, e.id) for e in (desk.document.search(self.query) if self.query else flagged)]
+        if self._corpus:
+            store = self._corpus.store
+            places += self._remember(store.search(self.query, HIT_LIMIT) if self.query else store.flagged(HIT_LIMIT))
+        return list(dict.fromkeys(places))
+
+    def cells(self, place: Place) -> list[Any]:
+        word, time, why = super().cells(place)
+        return [word, f"{time} {place.name or ''}", why]
+
+
+class Disagreements(Listing):
+    name, empty = "compare", "Choose a file to compare with."
+    columns = ("Word", "Time", "Theirs: start, end")
+
+    def find(self) -> list[Place]:
+        if (desk := self._desk()) is None or desk.comparison is None:
+            return []
+        self.caption = f"Against {desk.comparison.name}, largest difference first."
+        return [Place(desk.name, word_id) for word_id in desk.comparison.partners]
+
+    def cells(self, place: Place) -> list[Any]:
+        desk, entry = self._desk(), self.entry(place)
+        assert desk is not None and desk.comparison is not None and entry is not None
+        theirs = difference(entry.word, desk.comparison.partners[entry.id])
+        return [*super().cells(place)[:2], ("✓ " if entry.reviewed else "") + theirs]
+
+
+class Files(Listing):
+    name, empty = "files", "The folder has no recordings."
+    columns = ("File", "Reviewed", "Doubtful", "⚑")
+
+    def find(self) -> list[Place]:
+        if self._corpus is None:
+            return []
+        self._corpus.scan()
+        return [Place(name) for name in self._corpus.items]
+
+    def exists(self, place: Place) -> bool:
+        return True
+
+    def show(self) -> dict[str, Any]:
+        assert self._corpus is not None
+        self._progress = self._corpus.store.progress()
+        known = [self._progress[place.name] for place in self.places if place.name in self._progress]
+        reviewed, words = sum(file.reviewed for file in known), sum(file.words for file in known)
+        self.caption = (
+            f"{len(known):,} of {len(self.places):,} files aligned, {reviewed:,} of {words:,} words reviewed."
+        )
+        return super().show()
+
+    def cells(self, place: Place) -> list[Any]:
+        assert self._corpus is not None and place.name is not None
+        name, working = place.name, self._corpus.working
+        if file := self._progress.get(name):
+            return [name, _bar(file), str(file.doubtful or ""), str(file.flagged or "")]
+        if working and working[0] == name:
+            return [name, {"done": working[1], "text": "aligning"}, "", ""]
+        item = self._corpus.items.get(name)
+        waiting = "not opened" if item and item.imported else "waiting"
+        return [name, self._corpus.problems.get(name, waiting), "", ""]
+
+
+def _bar(file: Progress) -> dict[str, Any]:
+    return {"done": file.reviewed / max(file.words, 1), "text": f"{file.reviewed}/{file.words}"}
+
+
+LISTINGS = {kind.name: kind for kind in (FileQueue, CorpusQueue, Files, Search, Disagreements)}

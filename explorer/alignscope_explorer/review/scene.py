@@ -1,0 +1,183 @@
+"""A session as the browser shows it: only the words near the window, and only the rows near the selection."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from alignscope.annotation import Interval
+from alignscope.annotation.review import STORE_NAME, Entry
+
+from .desk import Desk
+from .outline import Span
+from .session import Session
+from .wording import clock, difference, kind
+
+WIDEST_SECONDS = 120.0  # in a wider window, words are too small to draw
+TOKEN_SECONDS = 20.0
+CONTEXT_WORDS = 12
+TEMPORARY = "Edits to this recording last only until this page is closed or reloaded. Export them (X) to keep them"
+
+
+def scene(session: Session) -> dict[str, Any]:
+    desk, menu, effects = session.desk, session.menu, session.effects
+    texts = {"search": getattr(session.listing, "query", "")}  # what each command's field is filled with
+    shown: dict[str, Any] = {
+        "view": effects.view,
+        "play": effects.play,
+        "notice": effects.notice,
+        "download": effects.download,
+        "snap": session.snap,
+        "list": session.listing.show() | {"tabs": _tabs(session)},
+        "waiting": session.awaited is not None,
+        "empty": _why_empty(session),
+        "texts": texts,
+        "menu": menu and vars(menu) | {"choices": None, "rows": [choice.cells for choice in menu.choices]},
+    }
+    if desk is None:
+        return shown | {"title": session.awaited.name if session.awaited else "Review"}
+    outline = desk.outline
+    reviewed, doubtful = outline.reviewed.sum(), outline.doubtful.sum()
+    shown |= {
+        "sound": desk.sound.facts,
+        "title": desk.name or desk.sound.audio.path.name,
+        "progress": f"{reviewed:,} of {len(outline.reviewed):,} reviewed · {doubtful:,} doubtful",
+        "tiers": tiers(desk, session.view),
+        "overview": outline.overview(desk.sound.audio.duration),
+        "moves": session.moves,
+        "preview": menu.choices[menu.index].span if menu and menu.choices else None,
+        "ahead": _ahead(session, desk),
+        **_keeping(session, desk),
+    }
+    if (key := session.cursor) is None:
+        return shown
+    shown["cursor"] = {"word": key, "span": outline.span(key), "boundary": session.boundary}
+    if isinstance(key, str):
+        texts["rename"] = texts["adopt"] = outline.stretches[key].heard.lower()
+        return shown | {"details": _stretch_details(desk, key)}
+    texts.update(rename=session.entry.word.text, flag=session.entry.word.note)
+    return shown | {"details": _details(desk, session.entry)}
+
+
+def tiers(desk: Desk, view: Span) -> dict[str, Any]:
+    """What lies in the window and half a window to each side."""
+    width, outline, comparison = view[1] - view[0], desk.outline, desk.comparison
+    start, end = (view[0] - width / 2 - 1, view[1] + width / 2 + 1) if width <= WIDEST_SECONDS else (0.0, -1.0)
+    entries = outline.within((start, end))
+
+    def near(intervals: Iterable[Interval]) -> list[dict[str, Any]]:
+        return [{"text": i.text, "span": (i.start, i.end)} for i in intervals if i.start <= end and start <= i.end]
+
+    # Another aligner's phones stand in for our tokens.
+    phones = next((tier.intervals for tier in desk.document.frame.tiers if "phon" in tier.name.lower()), ())
+    tokens = [token for entry in entries for token in entry.word.tokens] or phones
+    return {
+        "covers": (start, end),
+        "width": width,
+        "widest": WIDEST_SECONDS,
+        "words": [
+            {
+                "id": entry.id,
+                "text": entry.word.text,
+                "span": outline.span(entry.id),
+                "kind": kind(entry),
+                "reviewed": entry.reviewed,
+                "doubtful": entry.doubtful,
+                "flagged": entry.word.flagged,
+                "spread": [entry.word.start_spread or 0, entry.word.end_spread or 0],
+            }
+            for entry in entries
+        ],
+        "tokens": near(tokens) if width <= TOKEN_SECONDS else [],
+        "heard": [
+            {"id": key, "text": stretch.heard.lower(), "span": (stretch.start, stretch.end)}
+            for key, stretch in outline.stretches.items()
+            if stretch.start <= end and start <= stretch.end
+        ],
+        "other": near(comparison.words) if comparison else [],
+        "otherName": comparison and comparison.name,
+    }
+
+
+def _tabs(session: Session) -> list[tuple[str, str]]:
+    corpus = [("corpus", "Corpus"), ("files", "Files")] if session.corpus else []
+    return [("queue", "Queue"), *corpus, ("search", "Find"), ("compare", "Compare")]
+
+
+def _ahead(session: Session, desk: Desk) -> Span | None:
+    """The window that Enter would show next."""
+    index = session.listing.following(waiting=True)
+    place = None if index is None else session.listing.places[index]
+    if place is None or place.id is None or place.name != desk.name:
+        return None
+    return session.window_for(desk.outline.span(place.id))
+
+
+def _why_empty(session: Session) -> str:
+    if session.awaited and session.corpus:
+        name, fraction = session.corpus.working or (session.awaited.name, 0.0)
+        turn = "" if name == session.awaited.name else f" {session.awaited.name} is next."
+        return f"Aligning {name}: {fraction:.0%}.{turn}"
+    return session.trouble or "There is nothing to review yet. Open a recording and its text in Explore."
+
+
+def _keeping(session: Session, desk: Desk) -> dict[str, Any]:
+    """Where edits are kept, and all that stands in the way."""
+    warnings = []
+    saved, kept = ["good", "Saved"], f"Every edit is written to {STORE_NAME} in the folder served."
+    if desk.item is None:
+        saved, kept = ["pending", "Kept in this page"], f"{TEMPORARY}."
+        advice = "" if session.corpus else ", or serve their folder with “alignscope serve FOLDER”"
+        warnings.append(["warning", f"{TEMPORARY}{advice}.", "Export", "export"])
+    if desk.review.unsaved:
+        saved = ["bad", "Cannot save"]
+        warnings.append(["error", str(desk.review.unsaved)])
+    if desk.document.notice:
+        warnings.append(["warning", desk.document.notice, "See (Shift+R)", "set_aside"])
+    if session.corpus and desk.name and not desk.imported and desk.realigner is None:
+        why = session.corpus.problems.get(desk.name, "The model is still listening to this recording.")
+        warnings.append(["warning", f"Edits are saved, but their neighbours are not re-aligned. {why}"])
+    return {"saved": saved, "kept": kept, "warnings": warnings}
+
+
+def _details(desk: Desk, entry: Entry) -> dict[str, Any]:
+    word = entry.word
+    facts = []
+    for name, time, spread, by in (
+        ("Start", word.start, word.start_spread, entry.start_by),
+        ("End", word.end, word.end_spread, entry.end_by),
+    ):
+        if time is not None:
+            unsure = f" ± {spread * 1000:.0f} ms" if spread else ""
+            facts.append((f"{name}, pinned" if by else name, clock(time, 3) + unsure))
+    if word.span:
+        facts.append(("Length", f"{(word.span[1] - word.span[0]) * 1000:,.0f} ms"))
+    if word.confidence is not None:
+        facts.append(("Confidence", f"{word.confidence:.0%}"))
+    if desk.comparison:
+        facts.append(("Theirs", difference(word, desk.comparison.partners.get(entry.id))))
+    by = entry.accepted_by or entry.start_by or entry.end_by
+    extras = [("Read as", word.reading), ("By", by), ("⚑ Note" if word.flagged else "Note", word.note)]
+    facts += [(name, value) for name, value in extras if value]
+    return {"text": word.text, "kind": kind(entry), "status": kind(entry), "facts": facts} | _context(desk, entry.id)
+
+
+def _stretch_details(desk: Desk, key: str) -> dict[str, Any]:
+    stretch = desk.outline.stretches[key]
+    facts = [("Start", clock(stretch.start, 3)), ("End", clock(stretch.end, 3)), ("To add it to the text", "press H")]
+    details = {"text": f"“{stretch.heard.lower()}”", "kind": "heard", "status": "untranscribed", "facts": facts}
+    return details | _context(desk, desk.outline.nearest(stretch.start), selected=False)
+
+
+def _context(desk: Desk, word_id: int | None, *, selected: bool = True) -> dict[str, Any]:
+    index = 0 if word_id is None else desk.document.index(word_id)
+    return {
+        "context": [
+            {
+                "id": entry.id,
+                "text": entry.word.text,
+                "after": " / " if "\n" in entry.word.separator else entry.word.separator,
+                "kind": kind(entry),
+                "current": selected and entry.id == word_id,
+            }
+            for entry in desk.document.entries[max(index - CONTEXT_WORDS, 0) : index + CONTEXT_WORDS + 1]
+        ]
+    }

@@ -1,0 +1,72 @@
+"""The browser component, and the line between it and the server's threads."""
+
+import asyncio
+import base64
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, ClassVar
+
+import panel as pn
+import param
+from panel.custom import JSComponent
+
+from alignscope_explorer import theme
+from alignscope_explorer.runner import describe
+
+from .keys import key_table
+
+BROWSER = Path(__file__).with_name("browser")
+HUES = ("blue", "sky", "green", "orange", "vermilion", "purple", "grey")
+
+
+def _modules() -> dict[str, str]:
+    """The .js files as an import map of data URLs, which needs no bundler and no server, so works in a notebook."""
+    return {
+        f"review/{path.name}": "data:text/javascript;base64," + base64.b64encode(path.read_bytes()).decode()
+        for path in sorted(BROWSER.glob("*.js"))
+    }
+
+
+def _stylesheet() -> str:
+    hues = "".join(f"--{name}: {getattr(theme, name.upper())};" for name in HUES)
+    pages = "".join(
+        f"{selector} {{ --ink: {theme.ink(dark)}; --paper: {theme.paper(dark)}; }}"
+        for selector, dark in ((".workbench", False), (".workbench.dark", True))
+    )
+    return f":host {{ {hues} --font: {theme.FONT}; }} {pages} {(BROWSER / 'review.css').read_text('utf-8')}"
+
+
+class Workbench(JSComponent):
+    """Everything travels as requests and replies, so no key press makes Panel lay the page out again."""
+
+    dark = param.Boolean(False)
+    served = param.Boolean(False, doc="Whether the view has the page to itself, and so may take the keyboard.")
+    keys = param.List(key_table())
+
+    _esm = 'export { render } from "review/workbench.js"'
+    _importmap: ClassVar = {"imports": _modules()}
+    _stylesheets: ClassVar = [_stylesheet()]
+
+    def __init__(self, answer: Callable[[dict[str, Any]], "Future[Any]"], **params: Any) -> None:
+        super().__init__(**params)
+        self._answer = answer
+        self._page = pn.state.curdoc if self.served else None
+
+    def on_page(self, callback: Callable[[], None]) -> None:
+        """From any thread: call back on the event loop, holding the page's lock."""
+        if self._page is None:
+            callback()
+        elif self._page.session_context is not None:
+            self._page.add_next_tick_callback(callback)
+
+    def nudge(self) -> None:
+        """Make the browser ask for a new scene."""
+        self._send_msg({})
+
+    async def _handle_msg(self, request: dict[str, Any]) -> None:
+        try:
+            reply = {"result": await asyncio.wrap_future(self._answer(request))}
+        except Exception as error:
+            reply = {"error": describe(error)}
+        self.on_page(lambda: self._send_msg({"id": request["id"], **reply}))
