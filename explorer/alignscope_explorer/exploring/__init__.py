@@ -1,0 +1,1 @@
+"""The Explore tab: the pictures, the controls, and the panels that explain an alignment."""

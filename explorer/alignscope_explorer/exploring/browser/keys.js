@@ -1,0 +1,21 @@
+// Bokeh reports no keys. This passes on those the view uses, unless the user is typing or the view is hidden.
+
+export function render({model, el, view}) {
+  function onKey(event) {
+    if (!model.keys.includes(event.key) || event.ctrlKey || event.metaKey || event.altKey) return
+    const path = event.composedPath()
+    const area = view.parent.el
+    // In a notebook the page is not ours alone, so the pointer must be over the view.
+    if (!area.checkVisibility() || (model.needs_pointer && !area.matches(":hover"))) return
+    if (path[0].matches?.("textarea, select, [contenteditable], [role=combobox], input:not([type=range], [type=checkbox])")) return
+    if (path.some((node) => node.role === "dialog" || node.role === "listbox")) return
+    if (event.key.startsWith("Arrow") && path[0].matches?.("input, [role=tab]")) return
+    event.preventDefault()
+    event.stopPropagation()
+    model.send_msg(event.key)
+  }
+
+  el.style.display = "none"
+  window.addEventListener("keydown", onKey, true)
+  model.on("remove", () => window.removeEventListener("keydown", onKey, true))
+}

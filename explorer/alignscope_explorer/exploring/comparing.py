@@ -1,0 +1,110 @@
+"""Our path beside torchaudio's and the oracle's: on the whole recording if they can run on it, or on a window."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+import alignscope as als
+from alignscope.errors import AlignscopeError, InputError, LimitError
+
+from ..solution import Overlay, Solution
+from . import text
+from .pooling import Window, runs
+
+TORCHAUDIO_CELLS = 30_000_000
+"""Frames × states up to which torchaudio runs unasked. Its time and its memory grow with this product."""
+ORACLE_FRAMES = 400
+"""A window this long has too many paths to list, or next to no tokens."""
+
+Pair = tuple["als.Trellis", "als.Alignment"]
+"""Our trellis for the problem that the other was given, and the other's path."""
+
+
+@dataclass(frozen=True)
+class Opinion:
+    name: str
+    verdict: str
+    """In words; or why there is none."""
+    frames: Window | None = None
+    ours: float = 0.0
+    theirs: float = 0.0
+    overlay: Overlay | None = None
+
+
+def of_torchaudio(solution: Solution, window: Window, *, at_any_size: bool = False) -> Opinion:
+    """torchaudio knows only ctc without skips, so both align that, whatever the settings are."""
+
+    def run(trellis: "als.Trellis") -> Pair:
+        scores, tokens, blank = trellis.log_probs, trellis.tokens, solution.recording.emissions.blank
+        cells = len(scores) * (2 * len(tokens) + 1)
+        if cells > TORCHAUDIO_CELLS and not at_any_size:
+            raise LimitError(f"It would fill a table of {cells:,} cells.")
+        if (tokens == als.WILDCARD).any():
+            raise LimitError("It has no wildcard for the words that the model cannot spell.")
+        plain = als.Trellis(scores, tokens, blank=blank, tie_rule=solution.settings.tie_rule)
+        return plain, als.torchaudio_align(scores, tokens, blank=blank)
+
+    try:
+        name = f"torchaudio {als.torchaudio_version()}"
+    except AlignscopeError as error:
+        return Opinion("torchaudio", str(error))
+    return _opinion(name, run, solution, window)
+
+
+def of_oracle(solution: Solution, window: Window) -> Opinion:
+    def run(trellis: "als.Trellis") -> Pair:
+        paths = als.exhaustive(trellis.log_probs, trellis.tokens, **trellis.options)
+        # The oracle has no tie rule: if ours is among its best paths, that is the one to show.
+        best = (path for path in paths if path.score >= paths[0].score - 1e-9)
+        return trellis, next(
+            (path for path in best if np.array_equal(path.positions, trellis.best.positions)), paths[0]
+        )
+
+    return _opinion("oracle", run, solution, window)
+
+
+def window_for_oracle(solution: Solution, centre: int, paths: int) -> Window:
+    """The widest window around a frame that has no more than so many paths."""
+    count = len(solution.log_probs)
+    window = (centre, centre + 1)
+    for reach in range(1, ORACLE_FRAMES // 2):
+        wider = (max(centre - reach, 0), min(centre + reach + 1, count))
+        cut = solution.trellis.cut(wider)[0]
+        if wider == window or als.count_paths(cut.log_probs, cut.tokens, **cut.options) > paths:
+            break
+        window = wider
+    return window
+
+
+def _opinion(name: str, run: Callable[["als.Trellis"], Pair], solution: Solution, window: Window) -> Opinion:
+    frames, first_token = (0, len(solution.log_probs)), 0
+    try:
+        try:
+            trellis, theirs = run(solution.trellis)
+        except InputError:
+            if window == frames:
+                raise
+            frames, (cut, first_token) = window, solution.trellis.cut(window)
+            trellis, theirs = run(cut)
+        ours = trellis.best
+    except LimitError as error:
+        return Opinion(name, f"Not run. {error} Zoom in, and it runs on the window in view.")
+    except AlignscopeError as error:
+        return Opinion(name, f"Not run. {error}")
+    comparison = als.compare(ours, theirs)
+    differing = np.zeros(len(ours.positions), bool)
+    differing[comparison.frames] = True
+    begun = first_token + trellis.topology.progress[theirs.states]
+    overlay = Overlay(frames[0], solution.states_of(begun, theirs.positions), runs(differing) + frames[0])
+    return Opinion(name, _in_words(comparison), frames, ours.score, theirs.score, overlay)
+
+
+def _in_words(comparison: "als.Comparison") -> str:
+    if comparison.verdict == "identical":
+        return "Identical."
+    where = f"in {text.count(len(comparison.frames), 'frame')}"
+    if comparison.verdict == "equally good":
+        return f"Equally good: the same score, by a path that differs {where}."
+    side = "Worse" if comparison.gap > 0 else "Better"
+    return f"{side} than ours by {abs(comparison.gap):.4g}. The paths differ {where}."

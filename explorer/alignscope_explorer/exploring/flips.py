@@ -1,0 +1,42 @@
+"""The costs at which the best path changes, as marks for the sliders."""
+
+import math
+
+from ..runner import Progress
+from ..settings import Target, word_group
+from ..solution import Solution
+from .pooling import Window
+from .text import number
+
+Mark = tuple[float, str]
+
+MAX_FRAMES = 1500
+"""A longer stretch has more flip points than a slider has room for."""
+MAX_MARKS = 30
+
+
+def window_to_mark(solution: Solution, in_view: Window) -> Window | None:
+    return next(
+        (frames for frames in ((0, len(solution.log_probs)), in_view) if frames[1] - frames[0] <= MAX_FRAMES), None
+    )
+
+
+def legend(solution: Solution, window: Window | None) -> str:
+    if window is None:
+        return f"Zoom in to {MAX_FRAMES * solution.recording.frame_seconds:.0f} s to see where the path flips."
+    return "▲ marks where the path flips" + ("." if window == (0, len(solution.log_probs)) else " in view.")
+
+
+def of_target(solution: Solution, target: Target, _: Progress) -> list[Mark]:
+    """The exact cost below which a token or word is dropped, on the whole recording."""
+    transcript, (kind, index) = solution.recording.transcript, target
+    trellis = solution.trellis.with_options(**solution.settings.with_own_cost(target, math.inf).options(transcript))
+    cost = trellis.flip_cost(index if kind == "token" else word_group(transcript, index))
+    return [] if cost is None or math.isinf(cost) else [(cost, f"Dropped below {number(cost, 4)}, kept above")]
+
+
+def of_slider(solution: Solution, name: str, window: Window | None, progress: Progress) -> list[Mark]:
+    if window is None:
+        return []
+    points = solution.trellis.cut(window)[0].breakpoints(name, limit=MAX_MARKS)
+    return [(cost, f"The path changes at {number(cost, 4)}") for cost in points]

@@ -1,0 +1,67 @@
+"""The emission heatmap: vocabulary × time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bokeh.models import CustomJSHover, HoverTool, LinearColorMapper, Range1d
+
+from .. import theme
+from ..solution import Solution
+from .plotting import PIXELS, RowLabels, add_colour_bar, source, time_figure
+from .pooling import Window, bin_size, columns_that_matter, max_pool
+
+ALL_ROWS = 34
+"""A vocabulary up to this size is shown whole."""
+CHOSEN_ROWS = 16
+DARKEST = -16.0
+
+
+@dataclass(frozen=True)
+class Heat:
+    image: np.ndarray
+    labels: list[str]
+    start: float
+    seconds: float
+
+
+def heat_of(solution: Solution, frames: Window) -> Heat:
+    recording, window = solution.recording, slice(*frames)
+    scores, columns = solution.log_probs[window], np.arange(len(recording.vocabulary))
+    if len(columns) > ALL_ROWS:
+        columns = columns_that_matter(scores, solution.alignment.columns[window], CHOSEN_ROWS)
+        scores = scores[:, columns]
+    size = bin_size(frames, PIXELS)
+    image = np.ascontiguousarray(max_pool(scores, size).T, dtype=np.float32)
+    step = recording.frame_seconds
+    return Heat(image, [recording.label(column) for column in columns], frames[0] * step, image.shape[1] * size * step)
+
+
+class Heatmap:
+    def __init__(self, time: Range1d) -> None:
+        self.plot = time_figure("emissions", time, sizing_mode="stretch_width", height=190, min_border_bottom=2)
+        self.plot.xaxis.visible = False
+        self._image = source("emission image", "image", "x", "dw", "dh")
+        self._mapper = LinearColorMapper(theme.HEAT, low=DARKEST, high=0)
+        self._rows = RowLabels(self.plot, "10px")
+        self._labels = source("emission labels", "label")
+        cells = self.plot.image("image", "x", -0.5, "dw", "dh", source=self._image, color_mapper=self._mapper)
+        add_colour_bar(self.plot, self._mapper, "log-probability")
+        label = CustomJSHover(args={"rows": self._labels}, code="return rows.data.label[Math.round(value)]")
+        tooltips = [("label", "$y{custom}"), ("time", "$x{0.00} s"), ("log-probability", "@image{0.000}")]
+        self.plot.add_tools(HoverTool(renderers=[cells], tooltips=tooltips, formatters={"$y": label}))
+
+    def show(self, heat: Heat) -> None:
+        rows = len(heat.labels)
+        self._image.data = {"image": [heat.image], "x": [heat.start], "dw": [heat.seconds], "dh": [rows]}
+        self._labels.data = {"label": heat.labels}
+        finite = heat.image[np.isfinite(heat.image)]
+        low, high = float(finite.min(initial=-1)), float(finite.max(initial=0))
+        self._mapper.update(low=max(low, high + DARKEST), high=high)
+        self.plot.y_range.update(start=-0.5, end=rows - 0.5)
+        # Thirty labels do not fit one above the other, so they take turns in three columns.
+        indent = [
+            " " * 3 * (row % 3) if rows > CHOSEN_ROWS and len(label) < 3 else ""
+            for row, label in enumerate(heat.labels)
+        ]
+        shown = [row for row, label in enumerate(heat.labels) if rows <= CHOSEN_ROWS or len(label) < 3]
+        self._rows.show(shown, [heat.labels[row] + indent[row] for row in shown])

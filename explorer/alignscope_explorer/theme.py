@@ -1,0 +1,52 @@
+"""Colours and type shared by every view. The hues are Okabe and Ito's, which colour-blind readers can tell apart."""
+
+from bokeh.palettes import Cividis256, interp_palette
+
+BLUE = "#0072b2"
+SKY = "#56b4e9"
+GREEN = "#009e73"
+YELLOW = "#f0e442"
+ORANGE = "#e69f00"
+VERMILION = "#d55e00"
+PURPLE = "#cc79a7"
+GREY = "#8a919c"
+
+# What each hue means, in every view.
+PATH = VERMILION
+TORCHAUDIO = SKY
+ORACLE = GREEN
+ALTERNATIVE = PURPLE
+TIE = YELLOW
+FAULT = PURPLE
+SKIP = ORANGE
+MOVED = GREEN
+SELECTED = SKY
+
+HEAT = Cividis256
+FONT = "Roboto, system-ui, sans-serif"
+MONOSPACE = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace"
+
+MATERIAL = {
+    mode: {
+        "palette": {"primary": {"main": primary}},
+        "typography": {"fontSize": 13, "button": {"textTransform": "none"}},
+        "shape": {"borderRadius": 6},
+    }
+    for mode, primary in (("light", BLUE), ("dark", SKY))
+}
+"""The `theme_config` of the outermost Material component; those inside inherit it."""
+
+
+def ink(dark: bool) -> str:
+    """The colour of text on the page."""
+    return "#e8eaed" if dark else "#1f2328"
+
+
+def paper(dark: bool) -> str:
+    """The colour of the page."""
+    return "#121212" if dark else "#ffffff"
+
+
+def depth(dark: bool) -> tuple[str, ...]:
+    """One hue from almost the page's colour to strong, for numbers that paths and marks are drawn over."""
+    return tuple(interp_palette(("#1a2029", "#28486b", "#8fb8e0") if dark else ("#f1f5fa", "#b4cde6", "#2f5f94"), 128))
