@@ -25,6 +25,7 @@ def test_a_formula_stays_text_in_a_spreadsheet(text):
         "sep=;\nword;onset;offset\nNA;0.5;1.25\ntwo;61.5;62\n",
         "End (ms)\tStart (ms)\tLabel\n62000\t61500\ttwo\n1250\t500\tNA\n",
         'Begin,End,Label,Type,Speaker\n0.5,1.25,NA,words,a\n0.5,1,N,phones,a\n"61.5","62",two,words,a\n',
+        'tier,text,start,end\n,,ms,ms\nwords,NA,５００,"1,250.0"\nWords.,two,61 500,62000\nTotal,,62000,63250\n',
         "text,start,duration,\nNA,00:00:00.500,0.75,\ntwo,01:01.5,.5,\n",
     ],
 )
@@ -46,6 +47,10 @@ def test_a_table_as_people_save_it_gives_the_same_words(content):
 def test_an_ambiguous_table_is_refused_with_its_line(content, message):
     with pytest.raises(InputError, match=message):
         loads(content.encode(), "a.csv")
+
+
+def test_a_last_word_that_is_total_is_a_word():
+    assert loads(b"text,start,end\nin,0,1\nall,1,2\ntotal,2,3\n", "a.csv").text == "in all total"
 
 
 def test_ctm_has_a_line_for_each_spoken_word(rich):

@@ -1,5 +1,6 @@
 """The `alignscope` command. A command imports the library only when it runs, so that help comes at once."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -41,6 +42,8 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit: with 0, 1 for bad input, 2 for bad usage, or 130 after Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a word may be outside the terminal's alphabet
     try:
         app(arguments, prog_name="alignscope")
     except (AlignscopeError, OSError) as error:

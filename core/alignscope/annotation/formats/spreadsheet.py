@@ -2,7 +2,9 @@
 
 import csv
 import io
+import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,8 +26,10 @@ _OTHER_NAMES = {
     "length": ("duration",),
 }
 _COLUMN_NAMED = {name: name for name in COLUMNS} | {name: key for key, names in _OTHER_NAMES.items() for name in names}
-_HEADING = re.compile(r"(.*?)(?:[ _(\[]+(ms|msec|milliseconds|s|sec|secs|seconds)[)\]]?)?")
+_UNITS = ("ms", "msec", "milliseconds", "s", "sec", "secs", "seconds")
+_HEADING = re.compile(rf"(.*?)(?:[ _(\[]+({'|'.join(_UNITS)})[)\]]?)?")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--")
+_GROUPED = re.compile(r"-?\d{1,3}( |'|,(?=.*\.)|\.(?=.*,))\d{3}(?:\1\d{3})*(?:[.,]\d+)?")  # 1,200.5 or 1 200,5
 _TITLE_ROWS = 50
 
 
@@ -33,12 +37,14 @@ def loads(data: bytes, tier: str | None) -> Annotation:
     found: dict[str, list[Word]] = {}
     untranscribed = []
     numbered = False
-    for row in _rows(decode_text(data)):
+    names: dict[str, str] = {}
+    for row in _without_total(list(_rows(decode_text(data)))):
         numbered = "line" in row.cells
         if row.cell("status").lower() == "untranscribed" and (span := row.span()):
             untranscribed.append(Untranscribed(*span, row.text("text")))
         else:
-            found.setdefault(row.text("tier").strip() or "words", []).append(row.word())
+            name = row.text("tier").strip() or "words"
+            found.setdefault(names.setdefault(_tier_key(name), name), []).append(row.word())
     tiers = [_tier(name, words) for name, words in found.items()]
     ends = [item.end for tier in tiers for item in tier.intervals] + [item.end for item in untranscribed]
     starts = [item.start for tier in tiers for item in tier.intervals]
@@ -68,10 +74,10 @@ def dumps(annotation: Annotation) -> str:
     rows += [
         ("untranscribed", u.heard, number(u.start), number(u.end), "untranscribed") for u in annotation.untranscribed
     ]
-    copies = Counter([annotation.word_tier])
+    copies = Counter([_tier_key(annotation.word_tier)])
     for tier in annotation.tiers:
-        copies[tier.name] += 1
-        name = tier.name if copies[tier.name] == 1 else f"{tier.name} ({copies[tier.name]})"
+        copies[key := _tier_key(tier.name)] += 1
+        name = tier.name if copies[key] == 1 else f"{tier.name} ({copies[key]})"
         rows += [(name, entry.text, number(entry.start), number(entry.end)) for entry in tier.intervals]
     return csv_text(COLUMNS, (row + (None,) * (len(COLUMNS) - len(row)) for row in rows))
 
@@ -83,7 +89,7 @@ class _Row:
         self.line, self.cells, self._in_milliseconds = line, cells, in_milliseconds
 
     def cell(self, column: str) -> str:
-        return self.cells.get(column, "").strip()
+        return unicodedata.normalize("NFKC", self.cells.get(column, "")).strip()
 
     def text(self, column: str) -> str:
         return cell_text(self.cells.get(column, ""))
@@ -95,6 +101,8 @@ class _Row:
         scale = 1000 if column in self._in_milliseconds else 100 if cell.endswith("%") else 1
         if scale == 1000 and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell):
             raise InputError(f"Line {self.line}: the {column} “{cell}” may or may not have a thousands separator.")
+        if grouped := _GROUPED.fullmatch(cell):
+            cell = cell.replace(grouped[1], "")
         try:
             parts = [float(part) for part in cell.removesuffix("%").replace(",", ".").split(":")]
         except ValueError:
@@ -144,13 +152,29 @@ def _rows(content: str) -> Iterator[_Row]:
                 for cells in reader:
                     if any(cell.strip() for cell in cells[len(header) :]):
                         raise InputError(f"Line {reader.line_num} has more cells than the header has.")
-                    if any(cell.strip() for cell in cells) and cells != header:
-                        cells += [""] * (len(header) - len(cells))
+                    cells += [""] * (len(header) - len(cells))
+                    if (unit := cells[columns["start"]].strip(" ()[]").lower()) in _UNITS:  # a row of units
+                        in_milliseconds |= {"start", "end", "length"} if unit.startswith("m") else set()
+                    elif any(cell.strip() for cell in cells) and cells != header:
                         yield _Row(reader.line_num, {name: cells[at] for name, at in columns.items()}, in_milliseconds)
                 return
         except csv.Error as error:
             raise InputError(f"Line {reader.line_num} is not valid CSV ({error}).") from error
     raise InputError("No row names the columns “text”, “start” and “end”.")
+
+
+def _without_total(rows: list[_Row]) -> list[_Row]:
+    """A last row that adds up the others is no word, though a last word may well be "total"."""
+    if len(rows) < 3 or not any(rows[-1].cell(name).lower().startswith(("total", "sum")) for name in ("tier", "text")):
+        return rows
+    *spans, last = (row.span() or (0.0, 0.0) for row in rows)
+    sums = (math.isclose(sum(span[side] for span in spans), last[side], abs_tol=0.006) for side in (0, 1))
+    return rows[:-1] if all(sums) else rows
+
+
+def _tier_key(name: str) -> str:
+    """Typed into a sheet, "Words." means the tier "words"."""
+    return unicodedata.normalize("NFKC", name).casefold().strip(" .") or "words"
 
 
 def _columns(header: list[str]) -> tuple[dict[str, int], set[str]]:
