@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,3 +42,8 @@ def test_a_tier_that_no_longer_fits_its_parent_keeps_its_times_and_stands_alone(
     assert parents == {"gloss": "morphemes", "utterance": None, "word": None, "morphemes": None}
     assert read(path).words == moved.words
     assert [tier.intervals for tier in read(path).tiers] == [tier.intervals for tier in annotation.tiers]
+
+
+def test_a_file_that_names_no_schema_opens(tmp_path):
+    (path := tmp_path / "bare.eaf").write_text(re.sub(r' (xmlns:xsi|xsi:\w+)="[^"]*"', "", SAMPLE.read_text()))
+    assert read(path).tiers == read(SAMPLE).tiers

@@ -24,9 +24,10 @@ from typing import Any
 
 from alignscope.annotation.model import STATUSES, Annotation, Interval, Tier, Untranscribed, Word
 from alignscope.annotation.spacing import with_lines
-from alignscope.errors import InputError
+from alignscope.errors import InputError, LimitError
 
 ROUNDING = 0.011  # times rounded to a hundredth of a second overlap by no more than this
+MOST_OVERLAPPING = 100
 _POINT_STEP = 0.01
 _SMALLEST_POINT_STEP = 0.002  # ELAN counts in milliseconds
 _JOINER = "\t"  # between words that must share a point
@@ -241,6 +242,8 @@ def _lanes(tier: Tier) -> list[Tier]:
                 lane[-1] = replace(lane[-1], end=interval.start)
                 break
         else:
+            if len(lanes) == MOST_OVERLAPPING:
+                raise LimitError(f"Over {MOST_OVERLAPPING} entries of “{tier.name}” overlap at {interval.start:g} s.")
             lanes.append(lane := [])
         lane.append(interval)
     result = [

@@ -15,25 +15,28 @@ from itertools import groupby, pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
-from xml.etree import ElementTree
+from xml.etree.ElementTree import ParseError
 
 from pympi import Elan
 
 from alignscope.annotation.model import Annotation, Interval, Tier
 from alignscope.annotation.tiers import from_tiers, to_tiers
-from alignscope.errors import InputError
+from alignscope.errors import InputError, LimitError
 from alignscope.files import decode_text
+
+MAX_BYTES = 250_000_000  # about fifteen hours with tokens; reading takes over ten times as much memory
 
 _HEADER = "eaf"
 _POINT_TYPE, _PLAIN_TYPE = "alignscope-point", "alignscope-interval"
 _DURATION = "alignscope-duration"
-_SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 _Entry = tuple[int, int, str]  # start and end in milliseconds, and the label
 
 
 def loads(data: bytes, tier: str | None) -> Annotation:
+    if len(data) > MAX_BYTES:
+        raise LimitError(f"It has {len(data) / 1e6:,.0f} MB; the limit for an ELAN file is {MAX_BYTES / 1e6:.0f} MB.")
     try:
         document = _parse(decode_text(data))
         tiers = _read_tiers(document)
@@ -75,19 +78,21 @@ def dumps(annotation: Annotation) -> str:
 
 
 def _parse(content: str) -> Any:
-    try:
-        root = ElementTree.fromstring(content.lstrip())
-    except ElementTree.ParseError as error:
-        raise InputError(f"This is not valid XML, as an ELAN file is ({error}).") from error
-    if root.tag != "ANNOTATION_DOCUMENT":
-        raise InputError("This is XML, but not an ELAN file.")
-    # pympi reads only from a path, and requires these two attributes, which ELAN does not.
-    root.attrib.setdefault(_SCHEMA, "")
-    for licence in root.iter("LICENSE"):
-        licence.attrib.setdefault("LICENSE_URL", "")
+    if (root := re.search(r"<ANNOTATION_DOCUMENT\b([^>]*)>", content)) is None:
+        raise InputError("This is not an ELAN file: it has no ANNOTATION_DOCUMENT.")
+    # pympi reads only from a path, and requires two attributes that ELAN does not.
+    if "noNamespaceSchemaLocation" not in root[1]:
+        declared = "" if "xmlns:xsi" in root[1] else ' xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
+        content = f'{content[: root.start(1)]}{declared} xsi:noNamespaceSchemaLocation=""{content[root.start(1) :]}'
+    content = re.sub(r"\A\s*<\?xml[^>]*>", "", content.replace("<LICENSE>", '<LICENSE LICENSE_URL="">'))
     with tempfile.TemporaryDirectory() as folder:
-        ElementTree.ElementTree(root).write(path := Path(folder, "copy.eaf"), encoding="utf-8")
-        return Elan.Eaf(path, suppress_version_warning=True)
+        (path := Path(folder, "copy.eaf")).write_text(content, "utf-8")
+        try:
+            return Elan.Eaf(path, suppress_version_warning=True)
+        except Exception as error:  # pympi raises the bare class in place of the XML parser's error
+            if isinstance(error.__context__, ParseError):
+                raise InputError(f"This is not valid XML, as an ELAN file is ({error.__context__}).") from error
+            raise
 
 
 def _parents_first(document: Any) -> list[str]:
