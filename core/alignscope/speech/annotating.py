@@ -23,7 +23,7 @@ def annotate(
     boundaries = refine(emissions, stretches, limits)
     doubts = assess(emissions, transcript, alignment, first_frame, stretches, boundaries)
     raw = np.column_stack([stretches.starts, stretches.ends]) * emissions.frame_seconds
-    times = _tidy(np.column_stack([*boundaries, raw]).clip(None, emissions.duration), limits)
+    times = _tidy(np.column_stack([boundaries.starts, boundaries.ends, raw]).clip(None, emissions.duration), limits)
     by_word = dict(zip(stretches.words.tolist(), times, strict=True))
     tokens = _timed_tokens(emissions, transcript, alignment.starts + first_frame, stretches, boundaries, limits)
 

@@ -1,12 +1,10 @@
 """A recording on disk, of which any window can be read without loading the rest."""
 
 import copy
-import hashlib
 import math
 import re
 import tempfile
 import threading
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,7 @@ import soundfile
 import soxr
 
 from alignscope.errors import InputError
-from alignscope.files import StrPath, atomic_path
+from alignscope.files import StrPath, atomic_path, file_digest
 from alignscope.speech import cache, decoding
 
 DECODED_CACHE_BYTES = 4_000_000_000
@@ -30,6 +28,8 @@ class Audio:
     def __init__(self, path: StrPath, channel: int | None = None) -> None:
         self.path = Path(path)
         self.channel = channel
+        self.rate: int
+        self.channels: int
         if not self.path.is_file():
             raise InputError(f"Cannot read {path}: {'it is a folder' if self.path.is_dir() else 'no such file'}.")
         try:
@@ -63,8 +63,7 @@ class Audio:
     @property
     def digest(self) -> str:
         """The SHA-256 of the file."""
-        status = self.path.stat()
-        return _digest(self.path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return file_digest(self.path)
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -136,9 +135,3 @@ def _plain_info(path: Path) -> "soundfile._SoundFileInfo | None":
         if found < promised < 0x7F000000:  # a program that writes to a pipe puts a huge size there
             raise decoding.cut_off(path, f"it holds {found / promised:.0%} of the samples that its header promises")
     return info
-
-
-@lru_cache(maxsize=256)
-def _digest(path: Path, *_version: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

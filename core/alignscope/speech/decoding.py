@@ -76,8 +76,8 @@ def _chunks(container: Any, stream: Any) -> Iterator[tuple[int, np.ndarray]]:
     first = length = 0
     for packet in chain(container.demux(stream), [None]):
         for frame in [None] if packet is None else _frames(packet):
-            timed = frame is not None and frame.time is not None
-            position = round((frame.time - origin) * rate) if timed else first + length
+            time = getattr(frame, "time", None)
+            position = first + length if time is None else round((time - origin) * rate)
             if run and (length >= _CHUNK or position - first - length > rate // 100):
                 yield first, np.concatenate(run)
                 run = []

@@ -12,6 +12,7 @@ import numpy as np
 from alignscope.errors import AlignscopeError, InputError, LimitError
 from alignscope.files import StrPath, atomic_path
 from alignscope.speech.emissions import Emissions, score_matrix
+from alignscope.speech.spectrum import BANDS
 from alignscope.speech.vocabulary import read_vocabulary
 
 FORMAT_VERSION = 1
@@ -56,7 +57,7 @@ def load_emissions(
         fields["notes"] = [f"{path.name} does not say how long a frame is; it is taken to be 20 ms."]
     if "tokens" in arrays:
         fields["tokens"] = _tokens(arrays["tokens"], scores.shape[1], path)
-    if "version" in arrays and np.ndim(arrays.get("spectrum")) == 2:
+    if "version" in arrays and np.shape(arrays.get("spectrum", ()))[1:] == (BANDS,):
         fields["spectrum"] = arrays["spectrum"]
     return Emissions.from_scores(scores, _labels(vocabulary, arrays, path), name=path.name, **fields)
 

@@ -26,7 +26,7 @@ MIN_SECONDS = 0.1
 EMISSION_CACHE_BYTES = 10_000_000_000
 
 _CACHE_VERSION = 1  # raise it when windows or the spectrum change
-_SILENT_LEVEL = 55  # in the spectrum's units: -100 dB, the dither of 16-bit audio
+_SILENT_LEVEL = 75  # in the spectrum's units: -90 dB, just above the dither of 16-bit audio
 _loading = threading.Lock()
 
 
@@ -104,7 +104,7 @@ def cached_emissions(
     """The emissions if they were computed before, without loading the model."""
     audio = audio if isinstance(audio, Audio) else Audio(audio, channel)
     try:
-        return load_emissions(_cache_path(audio, model))
+        return load_emissions(emissions_cache_path(audio, model))
     except InputError:  # absent or damaged
         return None
 
@@ -141,7 +141,7 @@ def compute_emissions(
         spectrum,
     )
     with suppress(InputError):  # a full or read-only cache must not lose the result
-        save_emissions(emissions, path := _cache_path(audio, model))
+        save_emissions(emissions, path := emissions_cache_path(audio, model))
         cache.trim(path, EMISSION_CACHE_BYTES)
     return emissions
 
@@ -173,5 +173,5 @@ def _model_key(name: str) -> object:
     return str(Path(name).resolve()), *((file, status.st_size, status.st_mtime_ns) for file, status in files)
 
 
-def _cache_path(audio: Audio, model: StrPath | None) -> Path:
+def emissions_cache_path(audio: Audio, model: StrPath | None = None) -> Path:
     return cache.cache_path("emissions", ".npz", _CACHE_VERSION, audio.key, _model_key(str(model or DEFAULT_MODEL)))

@@ -74,6 +74,10 @@ def align_recording(
     check_language(language)
     text = transcript if transcript is None or isinstance(transcript, Transcript) else _text(transcript)
     emissions, audio = _emissions(source, model, channel, device, progress)
+    if alignment is None and between is None and not emissions.heard():
+        raise InputError(
+            f"The model hears no speech in {Path(audio).name if audio else 'this recording'}, only silence or noise."
+        )
     if text is None:
         text = Transcript.from_emissions(emissions)
     elif isinstance(text, str):

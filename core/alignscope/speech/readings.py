@@ -33,7 +33,8 @@ _UNITS = _table(
     "hz hertz, khz kilohertz, gb gigabytes, mb megabytes, k k/thousand, m million/meters/m, bn billion, x times/x"
 )
 _SYMBOLS = _table(
-    "% percent/per cent, & and, + plus, = equals, @ at, # number, ° degrees, × times/by, ¢ cents, § section"
+    "% percent/per cent, & and, + plus, = equals, @ at, # number, ° degrees, × times/by, ¢ cents, § section,"
+    "$ dollars/dollar, £ pounds/pound, € euros/euro"
 )
 _CURRENCIES = _table("$ dollar/cent, £ pound/pence, € euro/cent, ¥ yen/sen, ₹ rupee/paise")
 _FRACTIONS = _table("1/2 a half/one half/and a half/half, 1/4 a quarter/one quarter, 3/4 three quarters")
@@ -70,7 +71,7 @@ def check_language(language: str) -> None:
 
 
 def readings(word: str, language: str = "en", previous: str = "", *, alone: bool = False) -> tuple[str, ...]:
-    """Lower-case ways to say `word`, which follows `previous` and may be `alone` on its line. Empty if none is known."""
+    """Lower-case ways to say `word`, which follows `previous` and may be `alone` on its line. There may be none."""
     text = _fold(word)
     bare = plain[1] if (plain := _PLAIN.fullmatch(text)) else None
     if bare == "i" and not alone and _fold(previous) not in _NUMBERED:
@@ -94,7 +95,8 @@ def _readings(text: str, language: str) -> tuple[str, ...]:
     if _ROMAN.fullmatch(bare):
         numerals = _roman(bare, language)
         ways = [bare, *numerals] if bare in ("i", "mix", "liv", "li", "xi", "vi", "c") else [*numerals, *ways]
-    parts = [_part(str(part.lastgroup), part[0], language, part.start() > 0) for part in _PARTS.finditer(text)]
+    in_code = any(map(str.isdigit, text))  # 5km, AB123
+    parts = [_part(str(part.lastgroup), part[0], language, in_code) for part in _PARTS.finditer(text)]
     if parts and all(parts):
         # Vary one part at a time before varying several, so that the limit cuts off the unlikely ones.
         firsts = [options[0] for options in parts]
@@ -103,13 +105,13 @@ def _readings(text: str, language: str) -> tuple[str, ...]:
     return tuple(filter(None, dict.fromkeys(" ".join(way.split()) for way in ways)))[:MAX_READINGS]
 
 
-def _part(kind: str, text: str, language: str, joined: bool) -> list[str]:
+def _part(kind: str, text: str, language: str, in_code: bool) -> list[str]:
     """The readings of one run of letters or digits; none if it cannot be said."""
     if kind == "letters":
         if not language.startswith("en") or not text.isascii():
             return [text]
-        units = _UNITS.get(text, []) if joined or len(text) > 2 or text in ("km", "kg", "cm", "ft", "lb") else []
-        initials = 1 < len(text) <= 5 and not regex.search("[aeiouy']", text)  # BBC
+        units = _UNITS.get(text, []) if in_code or len(text) > 2 or text in ("km", "kg", "cm", "ft", "lb") else []
+        initials = 1 < len(text) <= 5 and (in_code or not regex.search("[aeiouy']", text))  # BBC
         return [*units, *([" ".join(text)] if initials else []), text]
     digits = regex.findall(r"\d+", text)
     if kind == "ordinal":

@@ -3,11 +3,14 @@
 It is kept with the emissions, so that aligning again never reads the audio.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from alignscope.speech.audio import Audio
+if TYPE_CHECKING:
+    from alignscope.speech.audio import Audio
 
-STEP_SECONDS = 0.005  # row i is centred on i * STEP_SECONDS
+STEP_SECONDS = 0.01  # row i is centred on i * STEP_SECONDS
 BANDS = 16
 DECIBELS_PER_UNIT = 0.5  # above FLOOR_DECIBELS, so that a value fits in a byte
 FLOOR_DECIBELS = -127.5
@@ -15,10 +18,10 @@ FLOOR_DECIBELS = -127.5
 _RATE = 16_000
 _HOP = round(_RATE * STEP_SECONDS)
 _WINDOW = 320
-_ROWS_AT_ONCE = 4000
+_ROWS_AT_ONCE = 3000
 
 
-def measure_spectrum(audio: Audio) -> np.ndarray:
+def measure_spectrum(audio: "Audio") -> np.ndarray:
     """The level in each mel band, as uint8 of shape (steps, BANDS)."""
     taper = np.hanning(_WINDOW).astype(np.float32)
     taper /= taper.sum()

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from alignscope.speech.cues import loudest_sound
 from alignscope.speech.emissions import Emissions
+from alignscope.speech.sounds import edge_sounds
 from alignscope.speech.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
 
 UNTRANSCRIBED = -1
 SPLITTING_PAUSE_SECONDS = 2.0  # untranscribed speech on both sides of a longer pause is listed apart
+
+_FADING_SECONDS = 0.15  # this near to a word's spikes, a sound is still that word's
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Stretches:
     words: np.ndarray  # the word's index, or UNTRANSCRIBED
     starts: np.ndarray  # first frame
     ends: np.ndarray  # last frame + 1
+    sounds: np.ndarray  # (stretches, 4): see `edge_sounds`
 
     def __len__(self) -> int:
         return len(self.words)
@@ -30,21 +35,54 @@ class Stretches:
 def find_stretches(emissions: Emissions, transcript: Transcript, alignment: "Alignment", first_frame: int) -> Stretches:
     starts, ends = alignment.group_bounds(transcript.word_tokens)
     words = np.flatnonzero(starts >= 0)
-    starts, ends = starts[words], ends[words]
-
-    # Where the wildcard was paid for between two words, all that the model hears between them is untranscribed.
     best = emissions.best_columns[first_frame : first_frame + len(alignment.positions)]
-    is_letter = np.array([bool(piece.strip()) for piece in emissions.speller.pieces])
-    frames = np.flatnonzero(is_letter[best])
-    gaps = np.searchsorted(starts, frames, side="right")
-    between_words = frames >= np.r_[0, ends][gaps]
-    frames, gaps = frames[between_words], gaps[between_words]
-    paid = np.isin(gaps, gaps[alignment.wildcard[frames]])
-    frames, gaps = frames[paid], gaps[paid]
-    apart = (np.diff(gaps) > 0) | (np.diff(frames) * emissions.frame_seconds > SPLITTING_PAUSE_SECONDS)
-    firsts, lasts = frames[np.r_[True, apart][: len(frames)]], frames[np.r_[apart, True][: len(frames)]]
+    letters = np.flatnonzero(np.array([bool(piece.strip()) for piece in emissions.speller.pieces])[best])
+    starts, ends = (
+        starts[words],
+        _without_delimiter(best == emissions.delimiter, starts[words], ends[words], words, transcript),
+    )
+    for at in np.flatnonzero(transcript.estimated[words]).tolist():
+        if letters.searchsorted(starts[at]) == letters.searchsorted(ends[at]):
+            gap = ends[at - 1] if at else 0, starts[at + 1] if at + 1 < len(words) else len(best)
+            starts[at], ends[at] = _noise_between(emissions, first_frame, *gap) or (starts[at], ends[at])
+    firsts, stops = _untranscribed(letters, starts, ends, alignment.wildcard, emissions.frame_seconds)
 
-    starts, ends = np.r_[starts, firsts], np.r_[ends, lasts + 1]
+    spellings = [transcript.readings[word][0].text or transcript.words[word] for word in words.tolist()]
+    sounds = np.array([edge_sounds(spelling) for spelling in (*spellings, *[""] * len(firsts))]).reshape(-1, 4)
+    sounds[: len(words)][transcript.estimated[words]] = edge_sounds("")
+    words, starts, ends = np.r_[words, np.full(len(firsts), UNTRANSCRIBED)], np.r_[starts, firsts], np.r_[ends, stops]
     order = np.argsort(starts)
-    words = np.r_[words, np.full(len(firsts), UNTRANSCRIBED)]
-    return Stretches(words[order], starts[order] + first_frame, ends[order] + first_frame)
+    return Stretches(words[order], starts[order] + first_frame, ends[order] + first_frame, sounds[order])
+
+
+def _without_delimiter(
+    is_delimiter: np.ndarray, starts: np.ndarray, ends: np.ndarray, words: np.ndarray, transcript: Transcript
+) -> np.ndarray:
+    """No delimiter token follows the last word, so its last letter may have taken the delimiter's frames."""
+    if len(words) and words[-1] == len(transcript) - 1:
+        while ends[-1] > starts[-1] + np.diff(transcript.word_tokens[-1])[0] and is_delimiter[ends[-1] - 1]:
+            ends[-1] -= 1
+    return ends
+
+
+def _noise_between(emissions: Emissions, first_frame: int, start: int, stop: int) -> tuple[int, int] | None:
+    """The frames of a cough or a laugh, in which the model hears no letter and which only the level gives away."""
+    frame = emissions.frame_seconds
+    gap = (first_frame + start) * frame + _FADING_SECONDS, (first_frame + stop) * frame - _FADING_SECONDS
+    if emissions.spectrum is None or not (sound := loudest_sound(emissions.spectrum, *gap)):
+        return None
+    first, last = (int(seconds / frame) - first_frame for seconds in sound)
+    return first, last + 1
+
+
+def _untranscribed(
+    letters: np.ndarray, starts: np.ndarray, ends: np.ndarray, wildcard: np.ndarray, frame_seconds: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where the wildcard was paid for between two words, every letter heard between them is untranscribed."""
+    gaps = np.searchsorted(starts, letters, side="right")
+    between_words = letters >= np.r_[0, ends][gaps]
+    letters, gaps = letters[between_words], gaps[between_words]
+    paid = np.isin(gaps, gaps[wildcard[letters]])
+    letters, gaps = letters[paid], gaps[paid]
+    apart = (np.diff(gaps) > 0) | (np.diff(letters) * frame_seconds > SPLITTING_PAUSE_SECONDS)
+    return letters[np.r_[True, apart][: len(letters)]], letters[np.r_[apart, True][: len(letters)]] + 1

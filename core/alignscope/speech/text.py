@@ -13,7 +13,7 @@ MAX_CHARACTERS = 5_000_000  # about a hundred hours of speech
 # [laughter], <VOCNOISE>, {NS}, [door slams]. A longer remark in brackets may well be read aloud.
 TAG = r"\[[^\[\]\n]{1,40}\]|<[^<>\s][^<>\n]{0,39}>|\{[^{}\n]{1,40}\}"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
-SPOKEN_SYMBOLS = "&%+=@"
+SPOKEN_SYMBOLS = "&%+=@$£€"
 
 _OPENING = r"[\p{Ps}\p{Pi}]*"
 _CLOSING = r"[\p{Pe}\p{Pf}\p{Po}—―]*"

@@ -56,7 +56,8 @@ class Transcript:
         check_language(language)
         written = tuple(WrittenWord(word) if isinstance(word, str) else word for word in words)
         speller = _Speller(emissions, romanize)
-        spelled, delimited = [], []
+        spelled = []
+        delimited: list[bool] = []
         for before, word, after in zip((None, *written), written, (*written[1:], None), strict=False):
             alone = (before is None or before.line != word.line) and (after is None or after.line != word.line)
             ways = (

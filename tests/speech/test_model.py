@@ -1,0 +1,128 @@
+"""The real default model, on the shipped example."""
+
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from alignscope.errors import InputError
+from alignscope.speech import align_recording, cached_emissions, compute_emissions, examples
+from alignscope.speech import model as running
+
+pytestmark = pytest.mark.usefixtures("model")
+
+SENTENCE = "This voice was made by a computer."
+RATE = 16_000
+
+
+def spans(source, text):
+    return np.array([word.span for word in align_recording(source, text).annotation.words])
+
+
+@pytest.fixture(scope="module")
+def sentence(example, example_samples):
+    """The samples of the first sentence, with half of the pause after it."""
+    words = align_recording(example).annotation.words
+    return example_samples[: round((words[6].end + words[7].start) / 2 * RATE)]
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory, sentence):
+    soundfile.write(path := tmp_path_factory.mktemp("plain") / "a.wav", sentence, RATE)
+    return spans(path, SENTENCE)
+
+
+def test_the_shipped_emissions_are_the_models_own(example):
+    computed = compute_emissions(examples.AUDIO)
+    np.testing.assert_allclose(np.exp(computed.log_probs), np.exp(example.log_probs), atol=0.02)
+    np.testing.assert_allclose(computed.spectrum, example.spectrum.astype(int), atol=1)
+    assert (computed.vocabulary, computed.blank, computed.delimiter) == (example.vocabulary, 0, 4)
+    assert computed.frame_seconds == 320 / RATE
+
+
+@pytest.mark.parametrize("rate", [8000, 44_100, 48_000])
+def test_any_rate_with_speech_on_one_side_gives_the_same_times(tmp_path, sentence, plain, rate):
+    speech = soxr.resample(sentence, RATE, rate)
+    soundfile.write(tmp_path / "a.wav", np.column_stack([np.zeros_like(speech), speech]), rate)
+    np.testing.assert_allclose(spans(tmp_path / "a.wav", SENTENCE), plain, atol=0.04)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "libmp3lame"), ("a.m4a", "aac"), ("a.mp4", "aac")])
+def test_compressed_audio_and_video_give_the_same_times(tmp_path, encode, sentence, plain, name, codec):
+    path = encode(tmp_path / name, soxr.resample(sentence, RATE, 44_100), 44_100, codec, video=name == "a.mp4")
+    np.testing.assert_allclose(spans(path, SENTENCE), plain, atol=0.02)
+
+
+def test_two_seconds_of_silence_shift_the_times_by_two_seconds(tmp_path, sentence, plain):
+    soundfile.write(tmp_path / "a.wav", np.r_[np.zeros(2 * RATE), sentence], RATE)
+    np.testing.assert_allclose(spans(tmp_path / "a.wav", SENTENCE), plain + 2, atol=0.025)
+
+
+def test_a_pause_is_not_part_of_the_word_before_it(tmp_path, sentence, plain):
+    hiss = np.random.default_rng(0).normal(0, 0.002, 2 * len(sentence) + 24_000)
+    soundfile.write(tmp_path / "a.wav", np.r_[sentence, np.zeros(24_000), sentence] + hiss, RATE)
+    twice = spans(tmp_path / "a.wav", f"{SENTENCE} {SENTENCE}")
+    np.testing.assert_allclose(twice, np.r_[plain, plain + 1.5 + len(sentence) / RATE], atol=0.05)
+
+
+def test_words_across_the_seams_of_windows_keep_their_frames_and_times(tmp_path, monkeypatch, example, spoken_text):
+    monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path))
+    monkeypatch.setattr(running, "WINDOW_SECONDS", 5.0)
+    monkeypatch.setattr(running, "CONTEXT_SECONDS", 1.5)
+    fractions = []
+    windowed, whole = compute_emissions(examples.AUDIO, progress=fractions.append), spans(example, spoken_text)
+    assert any(start + 0.04 < 3.5 < end - 0.04 or start + 0.04 < 5.5 < end - 0.04 for start, end in whole)
+    assert windowed.frames == example.frames
+    np.testing.assert_allclose(spans(windowed, spoken_text), whole, atol=0.03)
+    assert fractions == pytest.approx([0, 3.5 / 9, 5.5 / 9, 1], abs=0.01)
+
+
+def test_the_cache_goes_by_content_and_survives_damage(tmp_path, monkeypatch, sentence):
+    monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path / "cache"))
+    soundfile.write(path := tmp_path / "a.wav", sentence[:RATE], RATE)
+    assert cached_emissions(path) is None
+    first = compute_emissions(path)
+    np.testing.assert_array_equal(cached_emissions(shutil.copy(path, tmp_path / "b.wav")).log_probs, first.log_probs)
+    assert cached_emissions(path, model="another/model") is None
+    [entry] = (tmp_path / "cache").rglob("*.npz")
+    entry.write_bytes(entry.read_bytes()[:999])
+    np.testing.assert_array_equal(compute_emissions(path).log_probs, first.log_probs)
+    soundfile.write(path, sentence[RATE : 2 * RATE], RATE)
+    assert cached_emissions(path) is None
+
+
+def test_raising_in_progress_cancels_and_caches_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path))
+
+    def cancel(_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        compute_emissions(examples.AUDIO, progress=cancel)
+    assert cached_emissions(examples.AUDIO) is None
+
+
+def test_a_model_in_a_folder_gives_its_own_labels_blank_and_stride(tmp_path):
+    import transformers as hf
+
+    (tmp_path / "vocab.json").write_text('{"a": 0, "b": 1, "/": 2, "[PAD]": 3}')
+    special = {"pad_token": "[PAD]", "unk_token": "[PAD]", "bos_token": None, "eos_token": None}
+    hf.Wav2Vec2CTCTokenizer(tmp_path / "vocab.json", word_delimiter_token="/", **special).save_pretrained(tmp_path)
+    hf.Wav2Vec2FeatureExtractor().save_pretrained(tmp_path)
+    layers = {"conv_dim": (8, 8), "conv_kernel": (32, 20), "conv_stride": (32, 20), "num_hidden_layers": 1}
+    config = hf.Wav2Vec2Config(vocab_size=4, pad_token_id=3, hidden_size=48, intermediate_size=8, **layers)
+    hf.Wav2Vec2ForCTC(config).save_pretrained(tmp_path)
+    emissions = compute_emissions(examples.AUDIO, model=tmp_path)
+    assert (emissions.vocabulary, emissions.blank, emissions.delimiter) == (("a", "b", "/", "[PAD]"), 3, 2)
+    assert (emissions.frame_seconds, emissions.frames) == (0.04, 225)
+
+    hf.Wav2Vec2Model(config).save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="no trained CTC layer"):
+        compute_emissions(examples.AUDIO, model=tmp_path)
+
+
+def test_a_folder_without_a_model_is_refused(tmp_path):
+    with pytest.raises(InputError, match="Cannot load the model"):
+        compute_emissions(examples.AUDIO, model=tmp_path)
