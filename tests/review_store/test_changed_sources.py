@@ -67,10 +67,35 @@ def test_hand_set_times_are_not_applied_to_audio_that_has_shifted(corpus, review
     assert word.word.span == (3.5, 4.0) and word.word.flagged and not word.reviewed
     assert [entry.word.span for entry in reopened.document.set_aside] == [(1.55, 1.95)]
     assert reopened.document[5].word.text == "rug"
-    assert reopened.undo().after.entries == review.document.entries
+    reopened.undo(), reopened.undo()
+    assert reopened.document[5].word.text == "mat" and reopened.document[1].word.span == (3.5, 4.0)
+    reopened.edit(edits.restore, reopened.document.set_aside[0].id)
+    assert texts(reopened).count("cat") == 1 and reopened.document[1].word.span == (1.55, 1.95)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("replaced", ["audio", "text"])
+def test_edits_come_back_when_a_file_that_was_replaced_by_mistake_is_put_back(corpus, review, replaced):
+    review.edit(edits.place, 1, 1.55, 1.95)
+    review.edit(edits.accept, 7)
+    path = getattr(corpus, replaced)
+    original = path.read_bytes()
+    path.write_bytes(b"quite another talk about the weather")
+    assert len(corpus.open(aligned=spoken("quite another talk about the weather")).document.set_aside) == 2
+    path.write_bytes(original)
+    reopened = corpus.open()
+    assert reopened.document.annotation() == review.document.annotation() and not reopened.document.set_aside
+
+
+def test_undo_reaches_the_edits_made_before_the_transcript_changed(corpus, review):
+    review.edit(edits.move_boundary, 1, "end", 1.9)
+    corpus.text.write_text("(so) " + corpus.text.read_text())
+    review = corpus.open()
+    assert review.undo().label == "Undo: Move the end of “cat”"
+    assert texts(review).startswith("so the") and spans(review)[2:4] == [(1.5, 2.0), (2.0, 2.5)]
+    assert review.redo() and spans(review)[2:4] == [(1.5, 1.9), (1.9, 2.5)] and not review.changed_sources()
+
+
+@pytest.mark.parametrize("seed", range(30))
 def test_reviewed_words_never_move_whatever_is_aligned_later(corpus, seed):
     rng, words = random.Random(seed), ["a", "b", "c", "_", "a", "b", "d", "?", "a", "b", "_", "c", "c", "c", "e", "f"]
     corpus.text.write_text(" ".join(words))
@@ -85,7 +110,9 @@ def test_reviewed_words_never_move_whatever_is_aligned_later(corpus, seed):
     assert_in_order(review.document)
     for entry in before.entries:
         if entry.reviewed:
-            now = review.document.find(entry.id)
+            now = review.document.by_id[entry.id]
             assert now.word.span == entry.word.span and now.presence in ("present", "set aside")
     assert corpus.open().document.entries == review.document.entries
-    assert review.undo().after.entries == before.entries
+    for travel in review.undo, review.redo:
+        while travel():
+            assert_in_order(review.document)

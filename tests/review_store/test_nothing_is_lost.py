@@ -130,8 +130,8 @@ def test_undo_does_not_lay_a_word_over_one_that_someone_moved_into_its_place(cor
     ann.edit(edits.delete, 1)
     bob.refresh()
     bob.edit(edits.move_boundary, 0, "end", 1.9)
-    with pytest.raises(ConflictError):
-        ann.undo()
+    ann.undo()
+    assert spans(ann)[:2] == [(1.0, 1.9), (1.9, 2.0)]
     assert_in_order(ann.document)
 
 

@@ -6,11 +6,12 @@ Only the frames of the window are searched, so the length of the recording does 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, pairwise
 
 import alignscope as als
 from alignscope.annotation.model import Annotation, Untranscribed, Word
 from alignscope.annotation.review import Alternative, Document, Entry, Window
+from alignscope.annotation.review.draft import retimed
 from alignscope.errors import AlignscopeError
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.emissions import Emissions
@@ -40,11 +41,11 @@ class Realigner:
         untranscribed: list[Untranscribed] = []
         for part in _between_pins(window):
             try:
-                aligned = self._keeping_vouched_words(part)
+                aligned = self._dropping_few_words(part)
             except AlignscopeError:  # too few frames, say: the edit is saved all the same, and the words make way
                 words += [entry.word for entry in part.entries]
             else:
-                words += aligned.words
+                words += _steadied(part, aligned.words)
                 untranscribed += aligned.untranscribed
         return Annotation(self.emissions.duration, tuple(words), tuple(untranscribed))
 
@@ -80,18 +81,28 @@ class Realigner:
             self.emissions, transcript, between=(window.start, window.end), costs=costs or self.costs
         )
 
-    def _keeping_vouched_words(self, window: Window) -> Annotation:
-        first = self._align(window).annotation
-        pairs = list(zip(window.entries, first.words, strict=True))
-        if all(word.span for entry, word in pairs if entry.vouched_for):
-            return first
-        spoken = [bool(word.span) or entry.vouched_for for entry, word in pairs]
-        without_skips = replace(self.costs, word=math.inf)
-        second = self._align(replace(window, entries=tuple(compress(window.entries, spoken))), without_skips).annotation
-        words = iter(second.words)
-        return replace(
-            second, words=tuple(next(words) if kept else w for w, kept in zip(first.words, spoken, strict=True))
-        )
+    def _dropping_few_words(self, window: Window) -> Annotation:
+        result = self._align(window).annotation
+        pairs = list(zip(window.entries, result.words, strict=True))
+        if any(entry.word.span and not word.span for entry, word in pairs):
+            # A skip takes a frame. At a window's edge there may be none, and an unspoken word drags its neighbour out.
+            result = self._again(
+                window, result, [bool(entry.word.span or word.span) for entry, word in pairs], self.costs
+            )
+            pairs = list(zip(window.entries, result.words, strict=True))
+        # The outermost words stay too: the window may have cut off their spikes, which lag behind the sound.
+        timed = [entry.id for entry in window.entries if entry.word.span]
+        spoken = [entry.vouched_for or entry.id in timed[:1] + timed[-1:] or bool(word.span) for entry, word in pairs]
+        if sum(spoken) > sum(bool(word.span) for word in result.words):
+            result = self._again(window, result, spoken, replace(self.costs, word=math.inf))
+        return result
+
+    def _again(self, window: Window, previous: Annotation, chosen: list[bool], costs: Costs) -> Annotation:
+        """The chosen words aligned by themselves, and the others as in `previous`."""
+        result = self._align(replace(window, entries=tuple(compress(window.entries, chosen))), costs).annotation
+        aligned = iter(result.words)
+        words = (next(aligned) if again else word for word, again in zip(previous.words, chosen, strict=True))
+        return replace(result, words=tuple(words))
 
 
 def _between_pins(window: Window) -> Iterator[Window]:
@@ -110,6 +121,31 @@ def _between_pins(window: Window) -> Iterator[Window]:
             run, start = [], span[1]
     if run:
         yield Window(tuple(run), start, window.end)
+
+
+def _steadied(window: Window, aligned: Sequence[Word]) -> list[Word]:
+    """The words, with each shared boundary where it was unless the spikes beside it have moved.
+
+    Refinement cannot see past the window. Left to itself, it would shift boundaries that the edit does not concern.
+    """
+    words, old = list(aligned), [entry.word for entry in window.entries]
+    timed = [i for i, word in enumerate(words) if word.span]
+    for left, right in pairwise([None, *timed, None]):
+        end = window.start if left is None else old[left].end if old[left].raw_end == words[left].raw_end else None
+        start = (
+            window.end
+            if right is None
+            else old[right].start
+            if old[right].raw_start == words[right].raw_start
+            else None
+        )
+        if end is not None and end == start:
+            for index, edge in [(left, 1), (right, 0)]:
+                if index is not None and (span := words[index].span):
+                    new = (span[0], end) if edge else (end, span[1])
+                    if window.start <= new[0] < new[1] <= window.end:
+                        words[index] = retimed(words[index], *new)
+    return words
 
 
 def _around(document: Document, word_id: int) -> Window:

@@ -11,6 +11,7 @@ from alignscope.annotation.model import Untranscribed, Word
 from alignscope.annotation.review.document import Edge, Span, in_order, timed_neighbour
 from alignscope.annotation.review.draft import SHORTEST, SQUEEZED, Draft, retimed, unspoken
 from alignscope.annotation.review.opinions import Alternative
+from alignscope.annotation.review.reconcile import bring_back, twin_of
 from alignscope.errors import InputError, LimitError
 
 TOUCHING = 1e-6
@@ -180,16 +181,16 @@ def restore(draft: Draft, word_id: int) -> str:
     if entry is None:
         raise InputError("That word is not among those set aside.")
     span = entry.word.span
-    index = in_order([*draft.entries, entry]).index(entry)
-    if span:
-        index = 1 + max(
-            (i for i, e in enumerate(draft.entries) if e.word.span and e.word.span[0] < span[0]), default=-1
-        )
-    draft.changed[entry.id] = replace(entry, presence="absent")
-    draft.insert(index, [entry.word])
-    draft.change(index, accepted_by=entry.accepted_by, start_by=entry.start_by, end_by=entry.end_by)
+    index = twin_of(draft, entry)
+    if index is None:
+        index = in_order([*draft.entries, entry]).index(entry)
+        if span:
+            earlier = (i for i, other in enumerate(draft.entries) if other.word.span and other.word.span[0] < span[0])
+            index = max(earlier, default=-1) + 1
+        draft.insert(index, [entry.word])
     if span:
         _check_room(draft, index, span)
+    bring_back(draft, entry, index)
     draft.settle(index, index + 1)
     draft.focus = draft.entries[index].id
     return f"Restore “{entry.word.text}”"

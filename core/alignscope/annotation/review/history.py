@@ -11,15 +11,16 @@ from typing import Concatenate, ParamSpec
 from alignscope.annotation.model import Annotation
 from alignscope.annotation.review import rows
 from alignscope.annotation.review.database import STORE_NAME, StoreError, transaction
-from alignscope.annotation.review.document import Document, Entry, timed_neighbour
+from alignscope.annotation.review.document import Document, Entry
 from alignscope.annotation.review.draft import Draft, Realign
 from alignscope.annotation.review.reconcile import reconcile
 from alignscope.annotation.review.rows import Patch
 from alignscope.annotation.review.sources import Sources
+from alignscope.annotation.review.undoing import altered, overlaps, rebased
 from alignscope.errors import AlignscopeError
 
 ALIGNER = ""
-"""The author of a new alignment. Anyone can undo it, to reach their own edits before it."""
+"""The author of a new alignment. It is in the history, but undo passes over it: the files would still have changed."""
 
 P = ParamSpec("P")
 
@@ -154,14 +155,11 @@ class Review:
                 before, after = Patch.loads(step[3]), Patch.loads(step[4])
                 expected, patch = (after, before) if undo else (before, after)
                 self._refuse_unseen(seen, (entry.id for entry in patch.entries), label)
-                current = _by_id(self.document)
-                if any(current[entry.id] != entry for entry in expected.entries) or _crosses(self.document, patch):
+                patch = rebased(self.document, expected, patch, self.author)
+                crossed = overlaps(patch.apply(self.document), (entry.id for entry in patch.entries))
+                pushed = {entry.id for entry in patch.entries} - {entry.id for entry in expected.entries}
+                if crossed or self._others_edited(db, altered(self.document, expected) | pushed, since=step[0]):
                     raise ConflictError(f"Not done ({label}): someone else has edited these words since.")
-                if "untranscribed" in patch.parts:  # leave alone the stretches that others changed
-                    gone = set(expected.parts["untranscribed"]) - set(patch.parts["untranscribed"])
-                    back = set(patch.parts["untranscribed"]) - set(expected.parts["untranscribed"])
-                    stretches = sorted(set(self.document.untranscribed) - gone | back, key=lambda s: s.start)
-                    patch = replace(patch, parts=patch.parts | {"untranscribed": tuple(stretches)})
                 base, (result, _) = self.document, self._write(db, patch)
                 state = ("undone", self.author) if undo else ("done", None)
                 db.execute("UPDATE edits SET state = ?, undone_by = ? WHERE id = ?", (*state, step[0]))
@@ -172,7 +170,7 @@ class Review:
 
     def _step(self, db: sqlite3.Connection, columns: str, *, undo: bool) -> tuple | None:
         which = (
-            "state = 'done' AND author IN (?, '') ORDER BY id DESC"
+            "state = 'done' AND author = ? ORDER BY id DESC"
             if undo
             else "state = 'undone' AND undone_by = ? ORDER BY id"
         )
@@ -180,6 +178,16 @@ class Review:
             f"SELECT {columns} FROM edits WHERE review = (SELECT id FROM reviews WHERE name = ?) AND {which} LIMIT 1"
         )
         return db.execute(query, (self.name, self.author)).fetchone()
+
+    def _others_edited(self, db: sqlite3.Connection, word_ids: set[int], since: int) -> bool:
+        if not word_ids:
+            return False
+        later = db.execute(
+            "SELECT after FROM edits WHERE review = (SELECT id FROM reviews WHERE name = ?) "
+            "AND state = 'done' AND id > ? AND author NOT IN (?, ?)",
+            (self.name, since, self.author, ALIGNER),
+        )
+        return any(entry.id in word_ids for (patch,) in later for entry in Patch.loads(patch).entries)
 
     def _pull(self, db: sqlite3.Connection) -> Patch:
         row = db.execute("SELECT id, revision FROM reviews WHERE name = ?", (self.name,)).fetchone()
@@ -203,7 +211,7 @@ class Review:
     def _refuse_unseen(self, seen: Document, word_ids: Iterable[int], label: str) -> None:
         """Stop an edit that would change a word which someone else changed after this author last saw it."""
         if self.document is not seen:
-            was, now = _by_id(seen), _by_id(self.document)
+            was, now = seen.by_id, self.document.by_id
             for word_id in word_ids:
                 if word_id in was and was[word_id] != now.get(word_id):
                     raise ConflictError(
@@ -213,13 +221,9 @@ class Review:
 
     def _outcome(self, label: str, seen: Document, focus: int | None, only: Patch | None = None) -> Outcome:
         if only is None:
-            was = _by_id(seen)
-            only = Patch(tuple(entry for entry in _by_id(self.document).values() if was.get(entry.id) is not entry))
+            was = seen.by_id
+            only = Patch(tuple(entry for entry in self.document.by_id.values() if was.get(entry.id) is not entry))
         return Outcome(label, seen, self.document, tuple(entry.id for entry in only.entries), focus)
-
-
-def _by_id(document: Document) -> dict[int, Entry]:
-    return {entry.id: entry for entry in document.entries + document.removed}
 
 
 def _difference(document: Document, draft: Draft) -> tuple[Patch, Patch]:
@@ -234,20 +238,6 @@ def _difference(document: Document, draft: Draft) -> tuple[Patch, Patch]:
     parts = {name: value for name, value in parts.items() if value != getattr(document, name)}
     before = Patch(tuple(old for old, _ in pairs), {name: getattr(document, name) for name in parts})
     return before, Patch(tuple(new for _, new in pairs), parts)
-
-
-def _crosses(document: Document, patch: Patch) -> bool:
-    """Whether the patch would lay a word over one that has been moved since."""
-    result, patched = patch.apply(document), {entry.id for entry in patch.entries}
-    for entry in patch.entries:
-        for step in (-1, 1) if entry.id in result and entry.word.span else ():
-            index = timed_neighbour(result.entries, result.index(entry.id), step)
-            other = None if index is None else result.entries[index]
-            if other and other.id not in patched and other.word.span != other.original_span:
-                first, second = (other.word, entry.word) if step < 0 else (entry.word, other.word)
-                if (first.end or 0) > (second.start or 0):
-                    return True
-    return False
 
 
 def _now() -> str:

@@ -4,6 +4,7 @@ An edit follows its word only when the word is surely the same one. Otherwise it
 and the word now nearest to it is flagged.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,6 +24,9 @@ SAME_WORD = 1.0
 SAME_AUDIO = 0.005
 """Seconds that the aligner's times may have shifted around a word in changed audio for its hand-set times to hold."""
 
+_UNPLACED = Fraction(0)  # told from a real position of 0 by identity
+_POINTER = re.compile(r"\[Set aside: the review of “.*?”[^\]]*\]")
+
 
 def reconcile(draft: Draft, fresh: Annotation, sources: Sources | None = None) -> str:
     """Take unreviewed words from `fresh`, which was made from `sources` (by default, the same files as before)."""
@@ -33,6 +37,8 @@ def reconcile(draft: Draft, fresh: Annotation, sources: Sources | None = None) -
         for old, new in [(document.sources.audio, sources.audio), (document.sources.text, sources.text)]
     )
     old = in_order([*document.entries, *(entry for entry in document.removed if entry.presence == "deleted")])
+    if new_audio or new_text:
+        old = [_without_pointers(entry) for entry in old]
     pairs = _pair(old, fresh.words, same_audio=not new_audio)
     unsure = _shifted(old, fresh, pairs) if new_audio else set()
 
@@ -64,17 +70,44 @@ def reconcile(draft: Draft, fresh: Annotation, sources: Sources | None = None) -
     draft.untranscribed = fresh.untranscribed
     draft.parts |= {"sources": sources, "frame": frame_of(fresh)}
     draft.document = replace(document, frame=frame_of(fresh))
+    _bring_back_what_fits(draft, document.set_aside)
     if not sources.imported or any(entry.reviewed for entry in draft.entries):
         draft.fit(0, len(draft.entries))
     if not (new_audio or new_text or aside):
         return "Align again"
     what = "audio and the text" if new_audio and new_text else "audio" if new_audio else "text"
-    _flag_nearest(draft, aside, what)
+    aside += [entry for entry in document.set_aside if entry.id not in draft.changed]
+    _flag_nearest(draft, aside)
     draft.parts["notice"] = _notice(what, len(aside), unchecked=new_audio and sources.imported)
     return f"Follow the change of the {what}"
 
 
-_UNPLACED = Fraction(0)  # told from a real position of 0 by identity
+def twin_of(draft: Draft, aside: Entry) -> int | None:
+    """The index of the unreviewed word that now stands for one that was set aside."""
+    for index, entry in enumerate(draft.entries):
+        if entry.original_text == aside.original_text is not None and not entry.reviewed:
+            old, new = aside.original_span, entry.original_span
+            if entry.position == aside.position or (old and new and new[0] <= sum(old) / 2 <= new[1]):
+                return index
+    return None
+
+
+def bring_back(draft: Draft, aside: Entry, index: int) -> None:
+    """Give the word at `index` the edits that were set aside."""
+    draft.changed[aside.id] = replace(aside, presence="absent")
+    marks = {name: getattr(aside, name) for name in ("accepted_by", "start_by", "end_by", "spoken")}
+    draft.change(index, word=aside.word, **marks)
+
+
+def _bring_back_what_fits(draft: Draft, set_aside: Sequence[Entry]) -> None:
+    """A file that was replaced by mistake and put back leaves nothing set aside."""
+    for aside in set_aside:
+        if (index := twin_of(draft, aside)) is not None:
+            old, new = aside.original_span or (0, 0), draft.entries[index].original_span or (0, 0)
+            (low, high), span = draft.room(index, push=True), aside.word.span
+            unmoved = max(abs(old[0] - new[0]), abs(old[1] - new[1])) <= SAME_AUDIO
+            if unmoved and (not span or low <= span[0] < span[1] <= high):
+                bring_back(draft, aside, index)
 
 
 def _edited(entry: Entry) -> bool:
@@ -160,7 +193,7 @@ def _placed(entries: list[Entry]) -> list[Entry]:
     return placed
 
 
-def _flag_nearest(draft: Draft, aside: Sequence[Entry], what: str) -> None:
+def _flag_nearest(draft: Draft, aside: Sequence[Entry]) -> None:
     positions = [entry.position for entry in draft.entries]
     for entry in aside if positions else ():
         index = bisect_left(positions, entry.position)
@@ -169,8 +202,18 @@ def _flag_nearest(draft: Draft, aside: Sequence[Entry], what: str) -> None:
         ):
             index -= 1
         times = " at {:.3f}–{:.3f} s".format(*entry.word.span) if entry.word.span else ""
-        note = f"Set aside when the {what} changed: the review of “{entry.word.text}”{times}."
+        note = f"[Set aside: the review of “{entry.word.text}”{times}]"
         draft.change_word(index, flagged=True, note=f"{draft.entries[index].word.note} {note}".strip())
+
+
+def _without_pointers(entry: Entry) -> Entry:
+    """The entry without what `_flag_nearest` wrote, which is no edit of anyone's."""
+    note = _POINTER.sub("", entry.word.note).strip()
+    return (
+        entry
+        if note == entry.word.note.strip()
+        else replace(entry, word=replace(entry.word, note=note, flagged=bool(note)))
+    )
 
 
 def _notice(what: str, aside: int, *, unchecked: bool) -> str:

@@ -1,12 +1,11 @@
 """The files that a review was made from, remembered by content so that a change is noticed."""
 
-import hashlib
 import os
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from alignscope.errors import InputError
+from alignscope.files import file_digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +19,7 @@ class Fingerprint:
     def of(cls, folder: Path, path: Path) -> "Fingerprint":
         try:
             status = path.stat()
-            digest = _digest(path, status.st_size, status.st_mtime_ns)
+            digest = file_digest(path)
         except OSError as error:
             raise InputError(f"Cannot read {path.name}: {error.strerror}.") from error
         return cls(relative_name(folder, path), status.st_size, status.st_mtime_ns, digest)
@@ -31,7 +30,7 @@ class Fingerprint:
             status = path.stat()
             if status.st_size != self.size:
                 return False
-            return status.st_mtime_ns == self.modified or _digest(path, self.size, status.st_mtime_ns) == self.digest
+            return status.st_mtime_ns == self.modified or file_digest(path) == self.digest
         except OSError:
             return True
 
@@ -48,10 +47,3 @@ class Sources:
 
 def relative_name(folder: Path, path: Path) -> str:
     return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
-
-
-@lru_cache(maxsize=4096)
-def _digest(path: Path, size: int, modified: int) -> str:
-    """`size` and `modified` only key the cache."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

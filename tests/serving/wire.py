@@ -1,0 +1,59 @@
+"""The Review page's end of the websocket, without a browser, so that it connects in a moment."""
+
+import json
+import re
+
+from tornado.httpclient import AsyncHTTPClient
+from tornado.websocket import websocket_connect
+
+
+class Page:
+    @classmethod
+    async def open(cls, port):
+        page, address = cls(), f"127.0.0.1:{port}"
+        html = (await AsyncHTTPClient().fetch(f"http://{address}/?view=review", request_timeout=120)).body.decode()
+        token = re.search(r'"token":"([^"]+)"', html).group(1)
+        page._socket = await websocket_connect(f"ws://{address}/ws", subprotocols=["bokeh", token])
+        page._requests = 0
+        await page._receive('"ACK"')
+        page._send("PULL-DOC-REQ", {})
+        document = json.loads(await page._receive('"roots"'))
+        page._workbench = next(
+            model["id"] for model in _objects(document) if model.get("attributes", {}).get("class_name") == "Workbench"
+        )
+        return page
+
+    async def command(self, name, **options):
+        """The scene that the server answers with. Raises ConnectionError if it dies first."""
+        self._requests += 1
+        request = {"id": self._requests, "kind": "command", "command": name, "options": _encoded(options)}
+        values = _encoded({"model": {"id": self._workbench}, "data": _encoded(request)})
+        event = {"type": "event", "name": "data_event", "values": values}
+        self._send("PATCH-DOC", {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": event}]})
+        reply = json.loads(await self._receive('"result"'))
+        maps = (dict(value.get("entries", ())) for value in _objects(reply) if value.get("type") == "map")
+        return next(entries for entries in maps if "failure" in entries)
+
+    def close(self):
+        self._socket.close()
+
+    def _send(self, kind, content):
+        for part in {"msgid": str(self._requests), "msgtype": kind}, {}, content:
+            self._socket.write_message(json.dumps(part)).add_done_callback(lambda sent: sent.exception())
+
+    async def _receive(self, mark):
+        while (message := await self._socket.read_message()) is not None:
+            if isinstance(message, str) and mark in message:
+                return message
+        raise ConnectionError
+
+
+def _encoded(mapping):
+    return {"type": "map", "entries": list(mapping.items())}
+
+
+def _objects(value):
+    if isinstance(value, dict):
+        yield value
+    for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _objects(child)
