@@ -11,6 +11,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +132,20 @@ def mismatch_shares(clips: Sequence[Clip], sizes: range, rounds: int) -> dict[st
     return {name: total[part] / max(1, total[whole]) for name, (part, whole) in ratios.items()}
 
 
+def swap_row(name: str, clips: Sequence[Clip], rounds: int) -> list[str]:
+    """Where in its clip's queue a word lands when it replaces the word that was said."""
+    rng = np.random.default_rng(2)
+    strangers = [word for clip in clips for word in clip.text.split()]
+    ranks = []
+    for clip in [*clips] * rounds:
+        words = [word.text for word in clip.align().words]
+        at = rng.integers(len(words))
+        words[at] = str(rng.choice([word for word in strangers if word.lower() != words[at].lower()]))
+        priorities = np.array([word.review_priority for word in clip.align(words).words])
+        ranks.append(np.sum(priorities >= priorities[at]))
+    return [name, str(len(ranks)), *(f"{np.mean(np.array(ranks) <= top):.1%}" for top in (1, 3))]
+
+
 def verbatim_row(name: str, clips: Sequence[Clip]) -> list[str]:
     results = [clip.align() for clip in clips]
     words = [word for timed in results for word in timed.words]
@@ -165,7 +180,7 @@ class Fitter:
         best = [guess_timing(self.cases[0][0]), DEFAULT_CUES]
         error = self.summary(*best).mean
         for scale in (1, 0.5, 0.5, 0.25):
-            for part, field in [(part, field) for part in (0, 1) for field in fields(best[part])]:
+            for part, field in [*product([0], fields(Timing)), *product([1], fields(Cues))]:
                 step = 0.3 * field.default if part else 0.1 if "share" in field.name else 0.01
                 for sign in (1, -1):
                     while True:
@@ -192,6 +207,8 @@ def print_mismatch(sets: dict[str, Sequence[Clip]], rounds: int) -> None:
     }
     rows = [[name, *(f"{share:.1%}" for share in row.values())] for name, row in shares.items()]
     print_table(["damage", *next(iter(shares.values()))], rows)
+    rows = [swap_row(name, clips, rounds) for name, clips in sets.items()]
+    print_table(["one word swapped", "trials", "first in the queue", "in the first three"], rows)
 
 
 def main() -> None:

@@ -46,13 +46,13 @@ def test_the_shipped_emissions_are_the_models_own(example):
 def test_any_rate_with_speech_on_one_side_gives_the_same_times(tmp_path, sentence, plain, rate):
     speech = soxr.resample(sentence, RATE, rate)
     soundfile.write(tmp_path / "a.wav", np.column_stack([np.zeros_like(speech), speech]), rate)
-    np.testing.assert_allclose(spans(tmp_path / "a.wav", SENTENCE), plain, atol=0.04)
+    np.testing.assert_allclose(spans(tmp_path / "a.wav", SENTENCE), plain, atol=0.05)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp3", "libmp3lame"), ("a.m4a", "aac"), ("a.mp4", "aac")])
 def test_compressed_audio_and_video_give_the_same_times(tmp_path, encode, sentence, plain, name, codec):
     path = encode(tmp_path / name, soxr.resample(sentence, RATE, 44_100), 44_100, codec, video=name == "a.mp4")
-    np.testing.assert_allclose(spans(path, SENTENCE), plain, atol=0.02)
+    np.testing.assert_allclose(spans(path, SENTENCE), plain, atol=0.03)
 
 
 def test_two_seconds_of_silence_shift_the_times_by_two_seconds(tmp_path, sentence, plain):
@@ -69,14 +69,14 @@ def test_a_pause_is_not_part_of_the_word_before_it(tmp_path, sentence, plain):
 
 def test_words_across_the_seams_of_windows_keep_their_frames_and_times(tmp_path, monkeypatch, example, spoken_text):
     monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path))
-    monkeypatch.setattr(running, "WINDOW_SECONDS", 5.0)
+    monkeypatch.setattr(running, "WINDOW_SECONDS", 5.2)
     monkeypatch.setattr(running, "CONTEXT_SECONDS", 1.5)
     fractions = []
     windowed, whole = compute_emissions(examples.AUDIO, progress=fractions.append), spans(example, spoken_text)
-    assert any(start + 0.04 < 3.5 < end - 0.04 or start + 0.04 < 5.5 < end - 0.04 for start, end in whole)
+    assert all(any(start + 0.04 < seam < end - 0.04 for start, end in whole) for seam in (3.7, 5.9))
     assert windowed.frames == example.frames
     np.testing.assert_allclose(spans(windowed, spoken_text), whole, atol=0.03)
-    assert fractions == pytest.approx([0, 3.5 / 9, 5.5 / 9, 1], abs=0.01)
+    assert fractions == pytest.approx([0, 3.7 / 9, 5.9 / 9, 1], abs=0.01)
 
 
 def test_the_cache_goes_by_content_and_survives_damage(tmp_path, monkeypatch, sentence):

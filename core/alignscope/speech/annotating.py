@@ -24,16 +24,17 @@ def annotate(
     doubts = assess(emissions, transcript, alignment, first_frame, stretches, boundaries)
     raw = np.column_stack([stretches.starts, stretches.ends]) * emissions.frame_seconds
     times = _tidy(np.column_stack([boundaries.starts, boundaries.ends, raw]).clip(None, emissions.duration), limits)
-    by_word = dict(zip(stretches.words.tolist(), times, strict=True))
+    spreads = np.column_stack([boundaries.start_spreads, boundaries.end_spreads]).round(4).tolist()
+    by_word = dict(zip(stretches.words.tolist(), map(list.__add__, times, spreads), strict=True))
     tokens = _timed_tokens(emissions, transcript, alignment.starts + first_frame, stretches, boundaries, limits)
 
     words = []
-    rows = zip(transcript.written, transcript.estimated.tolist(), np.round(doubts, 4).T.tolist(), strict=True)
-    for index, ((text, separator, line), estimated, (confidence, priority, *spreads)) in enumerate(rows):
+    rows = zip(transcript.written, transcript.estimated.tolist(), np.round(doubts, 6).T.tolist(), strict=True)
+    for index, ((text, separator, line), estimated, (confidence, priority)) in enumerate(rows):
         if index not in by_word:
             words.append(Word(text, None, None, "unspoken", confidence, priority, line=line, separator=separator))
             continue
-        start, end, raw_start, raw_end = by_word[index]
+        start, end, raw_start, raw_end, start_spread, end_spread = by_word[index]
         words.append(
             Word(
                 text=text,
@@ -44,8 +45,8 @@ def annotate(
                 review_priority=priority,
                 raw_start=raw_start,
                 raw_end=raw_end,
-                start_spread=spreads[0],
-                end_spread=spreads[1],
+                start_spread=start_spread,
+                end_spread=end_spread,
                 tokens=tokens.get(index, ()),
                 line=line,
                 separator=separator,

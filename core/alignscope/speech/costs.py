@@ -8,17 +8,17 @@ import numpy as np
 
 from alignscope.speech.transcript import Transcript
 
-LONGEST_RUN = 256  # words
+LONGEST_RUN = 1024  # words
 
 
 @dataclass(frozen=True)
 class Costs:
     """Infinity forbids. The defaults are explained, with measurements, in docs/accuracy.md."""
 
-    word: float = 4.0  # for each token of a word that is left out
-    wildcard: float = 1.0  # for each frame of speech that no word spells
+    word: float = 6.5  # for each token of a word that is left out
+    wildcard: float = 0.5  # for each frame of speech that no word spells
     skip_opening: float = 8.0  # once for a run of words that is left out
-    wildcard_opening: float = 20.0  # once for a stretch of untranscribed speech
+    wildcard_opening: float = 14.0  # once for a stretch of untranscribed speech
 
 
 DEFAULT_COSTS = Costs()
@@ -44,12 +44,12 @@ def group_skips(transcript: Transcript, costs: Costs = DEFAULT_COSTS) -> np.ndar
         return None
     count = len(transcript)
     edges = np.append(transcript.word_tokens[:, 0], len(transcript.tokens))
-    runs = [transcript.lines, transcript.sentences]
+    runs = [transcript.lines, transcript.sentences, transcript.passages]
     for power in range(1, LONGEST_RUN.bit_length()):
         starts = np.arange(0, count, 1 << power)
         runs.append(np.column_stack([starts, np.minimum(starts + (1 << power), count)]))
     first, last = np.divmod(np.unique(np.concatenate(runs) @ [count + 1, 1]), count + 1)
-    several = (last - first > 1) & (last - first <= LONGEST_RUN)
+    several = last - first > 1
     first, last = np.r_[np.arange(count), first[several]], np.r_[np.arange(count) + 1, last[several]]
     price = costs.skip_opening + costs.word * (edges[last] - edges[first])
     return np.column_stack([edges[first], edges[last], price])

@@ -39,7 +39,7 @@ class AcousticModel:
             import transformers
         except ImportError as error:
             raise AlignscopeError(f"Running a model on audio needs torch and transformers. {TORCH_ADVICE}") from error
-        transformers.logging.set_verbosity_error()
+        transformers.logging.set_verbosity_error()  # it would report a masking weight that only training uses
         self.name = name
         self._extractor = _pretrained(transformers.AutoFeatureExtractor, name)
         tokenizer = _pretrained(transformers.AutoTokenizer, name)
@@ -60,7 +60,9 @@ class AcousticModel:
         labels = tokenizer.convert_ids_to_tokens(list(range(short.shape[1])))
         self.vocabulary = tuple(label or f"<{column}>" for column, label in enumerate(labels))
         self.blank: int = self._network.config.pad_token_id or 0  # what transformers trains CTC with
-        delimiters = (str(getattr(tokenizer, "word_delimiter_token", None)), *DELIMITERS)
+        # The loaded tokenizer says "|" whatever was saved (transformers 5.27).
+        saved = transformers.models.auto.tokenization_auto.get_tokenizer_config(name, local_files_only=True)
+        delimiters = (saved.get("word_delimiter_token"), *DELIMITERS)
         self.delimiter = next((self.vocabulary.index(label) for label in delimiters if label in self.vocabulary), None)
 
     def forward(self, samples: np.ndarray) -> np.ndarray:

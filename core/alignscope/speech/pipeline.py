@@ -13,11 +13,11 @@ from alignscope.errors import InputError
 from alignscope.files import StrPath
 from alignscope.speech import EMISSION_SUFFIXES
 from alignscope.speech.annotating import annotate
-from alignscope.speech.choosing import choose_readings
-from alignscope.speech.costs import DEFAULT_COSTS, Costs, trellis_options
+from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.emission_files import load_emissions
 from alignscope.speech.emissions import Emissions
 from alignscope.speech.readings import check_language
+from alignscope.speech.searching import Search
 from alignscope.speech.text import read_transcript, require_words
 from alignscope.speech.transcript import Transcript
 
@@ -89,19 +89,16 @@ def align_recording(
         (0.0, emissions.duration) if between is None else (max(0.0, between[0]), min(between[1], emissions.duration))
     )
     frames = (0, emissions.frames) if between is None else _frames_within(emissions, limits)
+    search = Search(emissions, text, frames, costs, topology, pins)
     if alignment is None:
-        spelled, text = text, choose_readings(emissions, text, frames, costs, topology)
-        pins = [_moved_pin(pin, spelled, text, frames[0]) for pin in pins]
-    options = {"blank": emissions.blank, "topology": topology, "pins": tuple(pins), **trellis_options(text, costs)}
-    if alignment is None:
-        alignment = als.align(emissions.log_probs[slice(*frames)], text.tokens, **options)
-    elif (len(alignment.positions), len(alignment.starts)) != (frames[1] - frames[0], len(text.tokens)):
+        text, alignment = search.run()
+    elif (len(alignment.positions), alignment.n_tokens) != (frames[1] - frames[0], len(text.tokens)):
         raise InputError("The alignment was made for other frames or other tokens.")
 
     annotation = replace(annotate(emissions, text, alignment, frames[0], limits), audio=audio)
-    return AlignedRecording(
-        offsets.apply(annotation) if offsets else annotation, emissions, text, options, alignment, frames
-    )
+    if offsets:
+        annotation = offsets.apply(annotation)
+    return AlignedRecording(annotation, emissions, text, search.options(text), alignment, frames)
 
 
 def _text(transcript: StrPath) -> str:
@@ -146,14 +143,3 @@ def _frames_within(emissions: Emissions, limits: tuple[float, float]) -> tuple[i
     if first >= last:
         raise als.NoPathError(f"There is no frame between {limits[0]:.3f} and {limits[1]:.3f} s.")
     return first, last
-
-
-def _moved_pin(pin: "als.Pin", before: Transcript, after: Transcript, first_frame: int) -> "als.Pin":
-    """The pin in the window's frames, on the same place in its word, whose reading may have changed in length."""
-    if not 0 <= pin.token < len(before.tokens):
-        raise InputError(f"A pin is on token {pin.token}, but the transcript has {len(before.tokens)} tokens.")
-    word = before.word_tokens[:, 0].searchsorted(pin.token, side="right") - 1
-    (old_start, old_stop), (start, stop) = before.word_tokens[word], after.word_tokens[word]
-    from_the_end = pin.token >= old_stop or (pin.token == old_stop - 1 and pin.end is not None)
-    token = stop + pin.token - old_stop if from_the_end else min(start + pin.token - old_start, stop - 1)
-    return als.Pin(int(token), *(None if frame is None else frame - first_frame for frame in (pin.start, pin.end)))

@@ -1,4 +1,4 @@
-"""What a word's spelling says about how it begins and ends. Rough, and enough to tell which way a spectrum will turn."""
+"""What a word's spelling says about how it begins and ends. Rough, but it tells which way the spectrum turns."""
 
 from functools import lru_cache
 

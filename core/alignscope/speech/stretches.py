@@ -37,14 +37,16 @@ def find_stretches(emissions: Emissions, transcript: Transcript, alignment: "Ali
     words = np.flatnonzero(starts >= 0)
     best = emissions.best_columns[first_frame : first_frame + len(alignment.positions)]
     letters = np.flatnonzero(np.array([bool(piece.strip()) for piece in emissions.speller.pieces])[best])
-    starts, ends = (
-        starts[words],
-        _without_delimiter(best == emissions.delimiter, starts[words], ends[words], words, transcript),
-    )
+    starts, ends = starts[words], ends[words]
+    if len(words) and words[-1] == len(transcript) - 1:
+        # No delimiter token follows the last word, so its last letter may have taken the delimiter's frames.
+        shortest = starts[-1] + np.diff(transcript.word_tokens[-1])[0]
+        while ends[-1] > shortest and best[ends[-1] - 1] == emissions.delimiter:
+            ends[-1] -= 1
     for at in np.flatnonzero(transcript.estimated[words]).tolist():
-        if letters.searchsorted(starts[at]) == letters.searchsorted(ends[at]):
-            gap = ends[at - 1] if at else 0, starts[at + 1] if at + 1 < len(words) else len(best)
-            starts[at], ends[at] = _noise_between(emissions, first_frame, *gap) or (starts[at], ends[at])
+        heard = letters[slice(*letters.searchsorted([starts[at], ends[at]]))]
+        gap = ends[at - 1] if at else 0, starts[at + 1] if at + 1 < len(words) else len(best)
+        starts[at], ends[at] = (heard[0], heard[-1] + 1) if len(heard) else _noise_between(emissions, first_frame, *gap)
     firsts, stops = _untranscribed(letters, starts, ends, alignment.wildcard, emissions.frame_seconds)
 
     spellings = [transcript.readings[word][0].text or transcript.words[word] for word in words.tolist()]
@@ -55,22 +57,12 @@ def find_stretches(emissions: Emissions, transcript: Transcript, alignment: "Ali
     return Stretches(words[order], starts[order] + first_frame, ends[order] + first_frame, sounds[order])
 
 
-def _without_delimiter(
-    is_delimiter: np.ndarray, starts: np.ndarray, ends: np.ndarray, words: np.ndarray, transcript: Transcript
-) -> np.ndarray:
-    """No delimiter token follows the last word, so its last letter may have taken the delimiter's frames."""
-    if len(words) and words[-1] == len(transcript) - 1:
-        while ends[-1] > starts[-1] + np.diff(transcript.word_tokens[-1])[0] and is_delimiter[ends[-1] - 1]:
-            ends[-1] -= 1
-    return ends
-
-
-def _noise_between(emissions: Emissions, first_frame: int, start: int, stop: int) -> tuple[int, int] | None:
+def _noise_between(emissions: Emissions, first_frame: int, start: int, stop: int) -> tuple[int, int]:
     """The frames of a cough or a laugh, in which the model hears no letter and which only the level gives away."""
     frame = emissions.frame_seconds
     gap = (first_frame + start) * frame + _FADING_SECONDS, (first_frame + stop) * frame - _FADING_SECONDS
     if emissions.spectrum is None or not (sound := loudest_sound(emissions.spectrum, *gap)):
-        return None
+        return (start + stop) // 2, (start + stop) // 2 + 1
     first, last = (int(seconds / frame) - first_frame for seconds in sound)
     return first, last + 1
 

@@ -37,6 +37,8 @@ class Transcript:
     delimited: tuple[bool, ...] = field(repr=False)  # whether the delimiter follows each word
     vocabulary: tuple[str, ...] = field(repr=False)
     delimiter: int | None
+    # (n, 2): ranges of words that may be left out in one step, besides lines and sentences
+    passages: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64), repr=False)
 
     @classmethod
     def from_text(
@@ -56,17 +58,13 @@ class Transcript:
         check_language(language)
         written = tuple(WrittenWord(word) if isinstance(word, str) else word for word in words)
         speller = _Speller(emissions, romanize)
-        spelled = []
-        delimited: list[bool] = []
+        spelled, delimited = [], []
         for before, word, after in zip((None, *written), written, (*written[1:], None), strict=False):
             alone = (before is None or before.line != word.line) and (after is None or after.line != word.line)
-            ways = (
-                ()
-                if _IS_TAG.match(word.text)
-                else readings(word.text, language, before.text if before else "", alone=alone)
-            )
-            spelled.append(speller.spell(word.text, ways, starts_word=not delimited or delimited[-1]))
-            delimited.append(after is not None and not _run_together(word, after))
+            is_tag = _IS_TAG.match(word.text)  # often a noise, after which the model writes no delimiter
+            ways = () if is_tag else readings(word.text, language, before.text if before else "", alone=alone)
+            spelled.append(speller.spell(word.text, ways, starts_word=not (before and _run_together(before, word))))
+            delimited.append(after is not None and not is_tag and not _run_together(word, after))
         return cls(written, tuple(spelled), tuple(delimited), emissions.vocabulary, emissions.delimiter)
 
     @classmethod
@@ -142,11 +140,14 @@ class Transcript:
             ways[word] = (choice, *(way for way in ways[word] if way != choice))
         return replace(self, readings=tuple(ways)) if choices else self
 
+    def with_passages(self, passages: np.ndarray) -> "Transcript":
+        return replace(self, passages=np.concatenate([self.passages, passages]))
+
     def part(self, start: int, stop: int) -> "Transcript":
         """Words `start` to `stop` alone."""
         words = slice(start, stop)
         delimited = (*self.delimited[words][:-1], False)[: len(self.written[words])]
-        return replace(self, written=self.written[words], readings=self.readings[words], delimited=delimited)
+        return Transcript(self.written[words], self.readings[words], delimited, self.vocabulary, self.delimiter)
 
     def _ranges(self, breaks_after: np.ndarray) -> np.ndarray:
         edges = np.unique(np.r_[0, np.flatnonzero(breaks_after) + 1, len(self)])
