@@ -3,6 +3,8 @@
 import hashlib
 import os
 import secrets
+import threading
+import time
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +19,7 @@ MAX_TEXT_BYTES = 500_000_000
 
 _SYSTEM_FOLDERS = ("__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information")
 _unfinished: set[Path] = set()
+_beginning = threading.Lock()
 
 
 def decode_text(data: bytes, name: str = "The file") -> str:
@@ -98,7 +101,8 @@ def atomic_path(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Pa
     partial = target.with_name(f".{secrets.token_hex(8)}.partial{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        _unfinished.add(partial)
+        with _beginning:
+            _unfinished.add(partial)
         try:
             yield partial
             with partial.open("rb+") as file:
@@ -120,7 +124,10 @@ def atomic_write(path: StrPath, content: str | bytes, *, inputs: Iterable[StrPat
 
 
 def discard_unfinished_files() -> None:
-    """Delete what any thread is still writing. For a process that is about to exit without waiting for them."""
+    """Let no thread begin another file, and delete what they are still writing. For a process about to exit."""
+    _beginning.acquire(timeout=1)
+    if _unfinished:
+        time.sleep(0.2)  # a writer that has not yet opened its file would create it after the deletion
     for partial in list(_unfinished):
         partial.unlink(missing_ok=True)
 

@@ -104,6 +104,12 @@ def test_evaluate_prints_every_statistic_and_writes_a_plot_and_a_list(alignscope
     assert (result["mean_ms"], result["within_100_ms"], result["starts"]["bias_ms"]) == (20, 1, 10)
 
 
+def test_evaluate_says_when_its_figures_rest_on_few_of_the_words(alignscope):
+    write(Annotation(9.0, tuple(Word(text, at, at + 1.0) for at, text in enumerate("abc"))), "ref.json")
+    write(Annotation(9.0, (Word("a", 0.0, 1.0), Word("b c", 1.0, 3.0))), "hyp.json")
+    assert "Only 1 of the reference's 3 words" in alignscope("evaluate ref.json hyp.json").err
+
+
 def test_offsets_fitted_by_evaluate_bring_align_to_the_references(alignscope, expected):
     Path("corpus").mkdir()
     for name in "abcd":
@@ -123,6 +129,9 @@ def test_export_writes_the_reviewed_words_and_a_report(alignscope, expected, fol
     assert "moved by ann" in alignscope("export . -o reviewed").out
     word = read("reviewed/speech.TextGrid").words[0]
     assert (word.end, word.status) == (moved, "manual")
+    write(expected, "aligned/speech.json")
+    assert "+15 ms" in alignscope("evaluate reviewed aligned").out
+    alignscope("convert reviewed -o converted")
 
 
 @pytest.mark.parametrize(
@@ -145,6 +154,7 @@ def test_export_writes_the_reviewed_words_and_a_report(alignscope, expected, fol
         ("align . -o out.json", "give -o a folder"),
         ("align .", "Name a folder"),
         ("align . -o out --format docx", "no format"),
+        ("align . -o out --scheduler nonsense://", "not the address of a scheduler"),
         ("align a.json -o out", "audio_filepath"),
         ("convert a.json -o a.json", "never replaced"),
         ("convert speech.flac -o b.json", "no annotation format"),

@@ -58,10 +58,19 @@ def pair_up(
                     problems.append(f"{entry.name}: no word has the same label on both sides.")
             except InputError as error:
                 problems.append(str(error))
-        elif not one_hypothesis:
+        elif not one_hypothesis and _is_readable(entry):
             problems.append(f"{entry.name}: there is no hypothesis for this reference.")
     used = {partner.name for partner in partners.values()}
     return Pairing(pairs, problems, [entry.name for entry in hypotheses if entry.name not in used], files)
+
+
+def _is_readable(entry: _Entry) -> bool:
+    """A folder may also hold a manifest, a vocabulary or a report, which nobody expects to be paired."""
+    try:
+        entry.load()
+    except InputError:
+        return False
+    return True
 
 
 def _entries(side: Path, tier: str | None, order: tuple[str, ...]) -> list[_Entry]:

@@ -46,7 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a word may be outside the terminal's alphabet
     try:
         app(arguments, prog_name="alignscope")
-    except (AlignscopeError, OSError) as error:
+    except (AlignscopeError, OSError, UnicodeError) as error:
         terminal.complain(str(error))
         sys.exit(1)
     except MemoryError:

@@ -54,10 +54,11 @@ def _convert_folder(
     folder: Path, out: Path, format: str, tier: str | None, unit: "Unit | None", overwrite: bool
 ) -> None:
     from alignscope.annotation import format_named, is_annotation
+    from alignscope.annotation.review.export import REPORT_NAME
     from alignscope.files import path_key, visible_files
 
     entry = format_named(format)
-    sources = [path for path in visible_files(folder) if is_annotation(path)]
+    sources = [path for path in visible_files(folder) if is_annotation(path) and path.name != REPORT_NAME]
     if out.resolve() != folder.resolve() and not folder.resolve().is_relative_to(out.resolve()):
         sources = [path for path in sources if not path.resolve().is_relative_to(out.resolve())]  # an earlier run's
     if not sources:

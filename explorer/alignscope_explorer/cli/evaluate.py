@@ -62,6 +62,11 @@ def evaluate(
         terminal.print_file(scores.as_json(whole, by_name, pairing.problems))
     else:
         scores.print_tables(whole, by_name)
+    if 2 * len(whole.errors) < whole.reference_words:
+        terminal.note(
+            f"Only {len(whole.errors):,} of the reference's {whole.reference_words:,} words were matched, so these "
+            "figures say little. Do both sides time the same text, word by word?"
+        )
     if words:
         atomic_write(words, scores.as_csv(by_name))
     if plot:
@@ -102,4 +107,7 @@ def _fit(pairing: "Pairing", path: Path) -> None:
     if errors := held_out_errors(pairs):
         before, after = (error * 1000 for error in errors)
         terminal.say(f"On recordings left out of the fit, the mean error goes from {before:.1f} to {after:.1f} ms.")
+        if after >= before:
+            terminal.note("That is no gain: these references give no reason to use the offsets.")
+            return
     terminal.say(f"Use them with: alignscope align ... --offsets {path}")

@@ -25,14 +25,14 @@ def draw_errors(evaluation: Evaluation, path: Path) -> None:
     def shares(values: np.ndarray) -> np.ndarray:
         return np.searchsorted(np.sort(np.abs(values).round(6), axis=None), distances, "right") / values.size
 
+    bins = np.arange(-reach - step / 2, reach + step, step).tolist()
+    signed.hist(list(errors.clip(-reach, reach)), bins, color=list(_COLOURS.values()), label=list(_COLOURS))
     for (label, colour), values in zip(_COLOURS.items(), errors, strict=True):
-        bins = np.arange(-reach - step / 2, reach + step, step).tolist()
-        signed.hist(values.clip(-reach, reach), bins, color=colour, alpha=0.55, label=label)
         cumulative.plot(distances, shares(values), color=colour, linewidth=1, label=label)
     cumulative.plot(distances, shares(errors), color="black", linewidth=2, label="both")
     for limit, share in summary.within.items():
         cumulative.plot(limit, share, "o", color="black")
-        cumulative.annotate(f"{share:.0%} at {limit} ms", (limit, share), (8, -13), textcoords="offset points")
+        cumulative.annotate(f"{share:.1%} at {limit} ms", (limit, share), (8, -13), textcoords="offset points")
 
     signed.axvline(0, color="black", linewidth=0.8)
     signed.set(xlabel="early  ←  error (ms)  →  late\nthe outermost bars include all beyond", ylabel="boundaries")

@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from alignscope.annotation.reshape import Unit
-from alignscope.errors import AlignscopeError
+from alignscope.errors import AlignscopeError, InputError
 from alignscope.speech.corpus.recording import Recording
 from alignscope.speech.corpus.task import Product, Settings, produce
 
@@ -20,19 +22,12 @@ def produce_on_cluster(
     address: str, recordings: Iterator[Recording], settings: Settings, format: str, unit: Unit | None
 ) -> Generator[tuple[Recording, Product], None, None]:
     """Each recording with its product, as they finish. Dask gives the work of a lost worker to another."""
-    try:
-        import distributed
-    except ImportError as error:
-        raise AlignscopeError("A cluster needs Dask. Install it with: pip install 'alignscope[cluster]'") from error
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise AlignscopeError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-
     # A worker's working folder is not ours.
     model = str(Path(settings.model).absolute()) if settings.model and Path(settings.model).is_dir() else settings.model
     settings = replace(settings, model=model, vocabulary=settings.vocabulary and settings.vocabulary.absolute())
-    with client:
+    with _connection(address) as client:
+        import distributed
+
         if not client.nthreads():
             logging.getLogger(__name__).warning("The cluster at %s has no workers yet. Waiting for one.", address)
         running: dict[distributed.Future, Recording] = {}
@@ -46,13 +41,44 @@ def produce_on_cluster(
                 running[future] = recording
                 finished.add(future)
 
-        submit(TASKS_IN_FLIGHT)
-        for future in finished:
-            try:
-                product = future.result()
-            except distributed.KilledWorker:
-                product = Product(error="Each worker that tried this recording died, perhaps for lack of memory.")
-            except (CancelledError, OSError) as error:
-                raise AlignscopeError(f"The cluster at {address} was lost. Run this again to resume.") from error
-            yield running.pop(future), product
-            submit(1)
+        try:
+            submit(TASKS_IN_FLIGHT)
+            for future in finished:
+                try:
+                    product = future.result()
+                except distributed.KilledWorker:
+                    product = Product(error="Each worker that tried this recording died, perhaps for lack of memory.")
+                yield running.pop(future), product
+                submit(1)
+        except (CancelledError, OSError, distributed.client.ClosedClientError) as error:
+            raise AlignscopeError(f"The cluster at {address} was lost. Run this again to resume.") from error
+
+
+@contextmanager
+def _connection(address: str) -> Iterator[Any]:
+    try:
+        import distributed
+    except ImportError as error:
+        raise AlignscopeError("A cluster needs Dask. Install it with: pip install 'alignscope[cluster]'") from error
+    try:
+        distributed.comm.get_address_host_port(address)
+    except ValueError as error:
+        raise InputError(f"“{address}” is not the address of a scheduler, which is like tcp://host:8786.") from error
+
+    def has_no_traceback(record: logging.LogRecord) -> bool:
+        return record.exc_info is None
+
+    # Dask logs a traceback for each failure to connect, which we report in words.
+    handlers = logging.getLogger("distributed").handlers[:]
+    for handler in handlers:
+        handler.addFilter(has_no_traceback)
+    try:
+        try:
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise AlignscopeError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+        with client:
+            yield client
+    finally:
+        for handler in handlers:
+            handler.removeFilter(has_no_traceback)

@@ -1,5 +1,6 @@
 """Aligning one recording with the settings of a job. This is all that a cluster's workers run."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -92,10 +93,11 @@ def align_one(
         annotation = with_tiers_of(annotation, source)
         if settings.tier is None and (doubt := doubt_about_tier(source)):
             notes.append(f"{doubt} Choose with --tier.")
+    path = os.fsencode(recording.audio).decode(errors="replace")  # a name in another encoding cannot be written out
     if not is_emissions(recording.audio):
-        annotation = replace(annotation, audio=str(recording.audio))
+        annotation = replace(annotation, audio=path)
     else:
-        annotation = replace(annotation, metadata={**annotation.metadata, "recording": recording.audio.stem})
+        annotation = replace(annotation, metadata={**annotation.metadata, "recording": Path(path).stem})
     return annotation, emissions, notes
 
 
