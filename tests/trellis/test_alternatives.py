@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+import alignscope as als
+from trellis_cases import large_case, small_case, solvable, speech_like
+
+
+def labels(alignment):
+    return tuple(np.where(alignment.wildcard, -2, alignment.positions))
+
+
+def test_n_best_is_the_head_of_the_oracles_list():
+    for index, (log_probs, tokens, options) in enumerate(solvable(small_case, range(1500))):
+        n = (1, 2, 5, 30, 100_000)[index % 5]
+        everything = {labels(path): path.score for path in als.exhaustive(log_probs, tokens, **options)}
+        found = als.n_best(log_probs, tokens, n, **options)
+        assert [path.score for path in found] == list(everything.values())[:n], index
+        assert [everything[labels(path)] for path in found] == [path.score for path in found]
+        assert len({labels(path) for path in found}) == len(found)
+        assert labels(found[0]) == labels(als.align(log_probs, tokens, **options))
+
+
+def first_of_each(alignments, key):
+    firsts = {}
+    for alignment in alignments:
+        firsts.setdefault(key(alignment), alignment.score)
+    return firsts
+
+
+def test_word_alternatives_differ_in_spans_or_skips():
+    for index, (log_probs, tokens, options) in enumerate(solvable(small_case, range(1200), most_frames=7)):
+        size = len(tokens)
+        words = [[(0, size)], [(0, size // 2), (size // 2, size)], [(min(1, size), size)]][index % 3]
+        everything = first_of_each(
+            als.exhaustive(log_probs, tokens, **options), lambda a, w=words: tuple(a.group_spans(w))
+        )
+        found = als.n_best(log_probs, tokens, 6, groups=words, **options)
+        assert [path.score for path in found] == list(everything.values())[:6], index
+        assert len({tuple(path.group_spans(words)) for path in found}) == len(found)
+
+
+@pytest.mark.parametrize("by_word", [False, True])
+def test_alternatives_for_a_stretch_hold_the_rest(by_word):
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        log_probs, tokens = -rng.integers(0, 4, (8, 4)), rng.integers(1, 4, 3)
+        options = {"topology": ("ctc", "chain")[seed % 2]}
+        start = int(rng.integers(0, 6))
+        stop, words = start + 3, [(0, 2), (2, 3)]
+        best, *others = als.exhaustive(log_probs, tokens, **options)
+        outside = np.r_[0:start, stop:8]
+        edge = [stop - 1] * (stop < 8)
+        held = [
+            path
+            for path in [best, *others]
+            if (path.positions[outside] == best.positions[outside]).all()
+            and (path.states[edge] == best.states[edge]).all()
+        ]
+        expected = first_of_each(held, (lambda a, w=words: tuple(a.group_spans(w))) if by_word else labels)
+        found = als.n_best(log_probs, tokens, 5, frames=(start, stop), groups=words if by_word else None, **options)
+        assert [path.score for path in found] == list(expected.values())[:5], seed
+
+
+def test_a_narrow_tube_ranks_as_the_whole_band_does(monkeypatch):
+    for log_probs, tokens, options in solvable(large_case, range(40), most_frames=300):
+        scores = []
+        for cells in (0, 10**9):
+            monkeypatch.setattr("alignscope.trellis.alternatives._WHOLE_CONE_CELLS", cells)
+            scores.append([path.score for path in als.n_best(log_probs, tokens, 12, **options)])
+        assert scores[0] == pytest.approx(scores[1], rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("n", "message"), [(0, "1 or more"), (2.5, "whole number"), (10**6, "limit"), (10**5, "limit")]
+)
+def test_an_unusable_n_is_refused(n, message):
+    with pytest.raises(als.InputError, match=message):
+        als.n_best(*speech_like(np.random.default_rng(0), 600, 50), n)
+
+
+def test_overlapping_words_are_refused():
+    with pytest.raises(als.InputError, match="overlap"):
+        als.n_best(np.zeros((6, 3)), [1, 2, 1, 2], 2, groups=[(0, 2), (1, 3)])

@@ -1,0 +1,78 @@
+import os
+
+import numpy as np
+import pytest
+
+import alignscope as als
+from trellis_cases import full_band_path, large_case, small_case, speech_like
+
+# ALIGNSCOPE_TEST_ROUNDS=50 with NUMBA_BOUNDSCHECK=1 makes this the long property test.
+ROUNDS = int(os.environ.get("ALIGNSCOPE_TEST_ROUNDS", 1))
+
+
+@pytest.mark.parametrize("extras", [False, True])
+def test_the_path_is_the_oracles_first_tie_rule_included(extras):
+    solved = 0
+    for seed in range(3000):
+        log_probs, tokens, options = small_case(seed, extras)
+        try:
+            expected = als.exhaustive(log_probs, tokens, **options)[0]
+        except als.NoPathError:
+            with pytest.raises(als.NoPathError):
+                als.align(log_probs, tokens, **options)
+            continue
+        found = als.align(log_probs, tokens, **options)
+        assert found.score == expected.score, seed
+        for field in ("positions", "states", "columns", "transitions", "acoustic_costs"):
+            assert getattr(found, field).tolist() == getattr(expected, field).tolist(), (seed, field)
+        solved += 1
+    assert solved > 1800
+
+
+def assert_same_as_full_band(log_probs, tokens, options, label=None):
+    expected = full_band_path(log_probs, tokens, **options)
+    if expected is None:
+        with pytest.raises(als.NoPathError):
+            als.align(log_probs, tokens, **options)
+        return False
+    found = als.align(log_probs, tokens, **options)
+    assert (found.score, found.states.tolist(), found.positions.tolist()) == expected, label
+    return True
+
+
+def test_the_corridor_gives_the_full_bands_path():
+    solved = sum(assert_same_as_full_band(*large_case(seed), seed) for seed in range(250 * ROUNDS))
+    assert solved > 150 * ROUNDS
+
+
+@pytest.mark.parametrize("rule", ["advance first", "skip first", "reversed"])
+def test_the_corridor_gives_the_full_bands_path_under_other_tie_rules(rule):
+    for seed in range(20 * ROUNDS):
+        log_probs, tokens, options = large_case(seed, most_frames=300)
+        assert_same_as_full_band(log_probs, tokens, options | {"tie_rule": rule}, seed)
+
+
+def test_a_custom_topology_gives_the_full_bands_path():
+    for seed in range(30 * ROUNDS):
+        log_probs, tokens, options = large_case(seed, most_frames=400)
+        kept = {name: options[name] for name in ("pins", "wildcard_cost") if name in options}
+        assert_same_as_full_band(log_probs, tokens, kept | {"topology": als.minimum_duration(2)}, seed)
+
+
+@pytest.mark.parametrize("topology", ["ctc", "chain"])
+def test_speech_in_the_last_fifth_scores_as_the_full_band_does(topology):
+    speech, tokens = speech_like(np.random.default_rng(0), 400, 120)
+    silence, _ = speech_like(np.random.default_rng(1), 1600, 0)
+    assert assert_same_as_full_band(np.r_[silence, speech], tokens, {"topology": topology})
+
+
+def test_equal_scores_and_long_free_skips_fit_in_the_checkpoints():
+    tokens = np.arange(1500) % 2 + 1
+    groups = [(start, start + 700, 0) for start in range(0, 800, 50)]
+    assert assert_same_as_full_band(np.zeros((2500, 3)), tokens, {"group_skips": groups, "wildcard_cost": 0})
+
+
+@pytest.mark.parametrize(("name", "score"), [("clean", -1070.08), ("mixed", -4900.16), ("noisy", -9608.75)])
+def test_real_speech_reaches_the_known_optimum(shared_data, name, score):
+    saved = np.load(shared_data / "emissions" / f"{name}.npz")
+    assert als.align(saved["log_probs"], saved["tokens"]).score == pytest.approx(score, abs=0.006)
