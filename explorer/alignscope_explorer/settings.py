@@ -35,6 +35,9 @@ class Settings:
     def costs(self) -> Costs:
         return replace(DEFAULT_COSTS, word=self.word_cost, wildcard=self.wildcard_cost)
 
+    def with_cost(self, name: str, cost: Any) -> "Settings":
+        return replace(self, **{name: cost})
+
     def with_own_cost(self, target: Target, cost: float) -> "Settings":
         return replace(self, own_costs={**self.own_costs, target: cost})
 
@@ -48,14 +51,14 @@ class Settings:
         return math.inf if rows is None else float(rows[target[1], 2])
 
     def options(self, transcript: Transcript) -> dict[str, Any]:
-        options = {"topology": self.topology, "tie_rule": self.tie_rule, "skip_cost": self.skip_cost}
+        options: dict[str, Any] = {"topology": self.topology, "tie_rule": self.tie_rule, "skip_cost": self.skip_cost}
         if not len(transcript):
-            return options
+            return options | {"wildcard_cost": self.wildcard_cost}
         options |= trellis_options(transcript, self.costs)
         for (kind, index), cost in self.own_costs.items():
             if kind == "token":
                 options["skip_cost"] = np.broadcast_to(options["skip_cost"], len(transcript.tokens)).astype(float)
-                options["skip_cost"][index] = cost  # type: ignore[index]
+                options["skip_cost"][index] = cost
             else:
                 options["group_skips"] = _with_group(options["group_skips"], word_group(transcript, index), cost)
         return options

@@ -155,8 +155,9 @@ class State(param.Parameterized):
             self.look_at((first + stop) // 2 * step, wanted * step)
 
     def set_overlay(self, name: str, overlay: Overlay | None) -> None:
-        others = {key: path for key, path in self.overlays.items() if key != name}
-        self.overlays = others if overlay is None else {**others, name: overlay}
+        if self.overlays.get(name) is not overlay:
+            others = {key: path for key, path in self.overlays.items() if key != name}
+            self.overlays = others if overlay is None else {**others, name: overlay}
 
     def select_cell(self, frame: int, state: int | None = None) -> None:
         """Select a cell, by default the best path's at that frame, with its token and word."""

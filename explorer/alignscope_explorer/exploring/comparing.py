@@ -7,6 +7,7 @@ import numpy as np
 
 import alignscope as als
 from alignscope.errors import AlignscopeError, InputError, LimitError
+from alignscope.trellis import torchaudio_peer
 
 from ..solution import Overlay, Solution
 from . import text
@@ -14,6 +15,8 @@ from .pooling import Window, runs
 
 TORCHAUDIO_CELLS = 30_000_000
 """Frames × states up to which torchaudio runs unasked. Its time and its memory grow with this product."""
+ORACLE_PATHS = 10_000
+"""Paths that the oracle lists unasked."""
 ORACLE_FRAMES = 400
 """A window this long has too many paths to list, or next to no tokens."""
 
@@ -30,6 +33,12 @@ class Opinion:
     ours: float = 0.0
     theirs: float = 0.0
     overlay: Overlay | None = None
+    could_do_more: bool = False
+    """Whether it would run, or run on more, if it were allowed the time."""
+
+
+class _Slow(LimitError):
+    """The other could run on this, but takes too long to do so unasked."""
 
 
 def of_torchaudio(solution: Solution, window: Window, *, at_any_size: bool = False) -> Opinion:
@@ -38,12 +47,12 @@ def of_torchaudio(solution: Solution, window: Window, *, at_any_size: bool = Fal
     def run(trellis: "als.Trellis") -> Pair:
         scores, tokens, blank = trellis.log_probs, trellis.tokens, solution.recording.emissions.blank
         cells = len(scores) * (2 * len(tokens) + 1)
-        if cells > TORCHAUDIO_CELLS and not at_any_size:
-            raise LimitError(f"It would fill a table of {cells:,} cells.")
         if (tokens == als.WILDCARD).any():
             raise LimitError("It has no wildcard for the words that the model cannot spell.")
-        plain = als.Trellis(scores, tokens, blank=blank, tie_rule=solution.settings.tie_rule)
-        return plain, als.torchaudio_align(scores, tokens, blank=blank)
+        if TORCHAUDIO_CELLS < cells <= torchaudio_peer.TORCHAUDIO_CELLS and not at_any_size:
+            raise _Slow(f"It would fill a table of {cells:,} cells.")
+        theirs = als.torchaudio_align(scores, tokens, blank=blank)
+        return als.Trellis(scores, tokens, blank=blank, tie_rule=solution.settings.tie_rule), theirs
 
     try:
         name = f"torchaudio {als.torchaudio_version()}"
@@ -52,9 +61,13 @@ def of_torchaudio(solution: Solution, window: Window, *, at_any_size: bool = Fal
     return _opinion(name, run, solution, window)
 
 
-def of_oracle(solution: Solution, window: Window) -> Opinion:
+def of_oracle(solution: Solution, window: Window, *, at_any_size: bool = False) -> Opinion:
     def run(trellis: "als.Trellis") -> Pair:
-        paths = als.exhaustive(trellis.log_probs, trellis.tokens, **trellis.options)
+        if len(trellis.log_probs) > 10 * ORACLE_FRAMES:  # even to estimate their number takes a while
+            raise LimitError(f"{len(trellis.log_probs):,} frames have far too many paths to list.")
+        if ORACLE_PATHS < (count := _count_paths(trellis)) <= als.ORACLE_LIMIT and not at_any_size:
+            raise _Slow(f"It would list {count:,} paths.")
+        paths = als.exhaustive(trellis.log_probs, trellis.tokens, **trellis.options | {"tie_rule": "default"})
         # The oracle has no tie rule: if ours is among its best paths, that is the one to show.
         best = (path for path in paths if path.score >= paths[0].score - 1e-9)
         return trellis, next(
@@ -64,32 +77,41 @@ def of_oracle(solution: Solution, window: Window) -> Opinion:
     return _opinion("oracle", run, solution, window)
 
 
-def window_for_oracle(solution: Solution, centre: int, paths: int) -> Window:
+def window_for_oracle(solution: Solution, centre: int, paths: int = ORACLE_PATHS) -> Window:
     """The widest window around a frame that has no more than so many paths."""
     count = len(solution.log_probs)
     window = (centre, centre + 1)
     for reach in range(1, ORACLE_FRAMES // 2):
         wider = (max(centre - reach, 0), min(centre + reach + 1, count))
         cut = solution.trellis.cut(wider)[0]
-        if wider == window or als.count_paths(cut.log_probs, cut.tokens, **cut.options) > paths:
+        if wider == window or _count_paths(cut) > paths:
             break
         window = wider
     return window
 
 
+def _count_paths(trellis: "als.Trellis") -> float:
+    try:
+        return als.count_paths(trellis.log_probs, trellis.tokens, **trellis.options)
+    except LimitError:
+        return np.inf
+
+
 def _opinion(name: str, run: Callable[["als.Trellis"], Pair], solution: Solution, window: Window) -> Opinion:
-    frames, first_token = (0, len(solution.log_probs)), 0
+    frames, first_token, slow = (0, len(solution.log_probs)), 0, False
     try:
         try:
             trellis, theirs = run(solution.trellis)
-        except InputError:
+        except InputError as error:
+            slow = isinstance(error, _Slow)
             if window == frames:
                 raise
             frames, (cut, first_token) = window, solution.trellis.cut(window)
             trellis, theirs = run(cut)
         ours = trellis.best
     except LimitError as error:
-        return Opinion(name, f"Not run. {error} Zoom in, and it runs on the window in view.")
+        why = f"Not run. {error} Zoom in, and it runs on the window in view."
+        return Opinion(name, why, could_do_more=slow or isinstance(error, _Slow))
     except AlignscopeError as error:
         return Opinion(name, f"Not run. {error}")
     comparison = als.compare(ours, theirs)
@@ -97,7 +119,7 @@ def _opinion(name: str, run: Callable[["als.Trellis"], Pair], solution: Solution
     differing[comparison.frames] = True
     begun = first_token + trellis.topology.progress[theirs.states]
     overlay = Overlay(frames[0], solution.states_of(begun, theirs.positions), runs(differing) + frames[0])
-    return Opinion(name, _in_words(comparison), frames, ours.score, theirs.score, overlay)
+    return Opinion(name, _in_words(comparison), frames, ours.score, theirs.score, overlay, slow)
 
 
 def _in_words(comparison: "als.Comparison") -> str:

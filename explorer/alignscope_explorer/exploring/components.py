@@ -92,5 +92,5 @@ def bind(widget: Any, state: param.Parameterized, name: str) -> Any:
     widget.param.watch(
         lambda _: setattr(state, name, widget.value), "cost" if isinstance(widget, CostSlider) else "value"
     )
-    state.param.watch(lambda event: setattr(widget, "value", event.new), name)
+    state.param.watch(lambda _: setattr(widget, "value", getattr(state, name)), name)
     return widget

@@ -1,6 +1,5 @@
 """The topology, the costs with their flip points, the tie rule and rounding."""
 
-from dataclasses import replace
 from functools import partial
 
 import panel as pn
@@ -123,7 +122,7 @@ class Controls(View):
         solution, target = self.state.solution, self._target
         window = flips.window_to_mark(solution, self.state.frames)
         self._legend.say(flips.legend(solution, window))
-        wanted = {name: (replace(solution.settings, **{name: 0}), window) for name in SLIDERS}
+        wanted = {name: (solution.settings.with_cost(name, 0), window) for name in SLIDERS}
         if target is not None:
             wanted = {"own": (solution.settings.with_own_cost(target, 0), target), **wanted}
         sliders = {"own": self._own, **self._sliders}

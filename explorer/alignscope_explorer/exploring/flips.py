@@ -1,6 +1,10 @@
 """The costs at which the best path changes, as marks for the sliders."""
 
 import math
+from typing import Any
+
+from alignscope.trellis.options import make_task
+from alignscope.trellis.variations import cut_options
 
 from ..runner import Progress
 from ..settings import Target, word_group
@@ -30,13 +34,22 @@ def legend(solution: Solution, window: Window | None) -> str:
 def of_target(solution: Solution, target: Target, _: Progress) -> list[Mark]:
     """The exact cost below which a token or word is dropped, on the whole recording."""
     transcript, (kind, index) = solution.recording.transcript, target
-    trellis = solution.trellis.with_options(**solution.settings.with_own_cost(target, math.inf).options(transcript))
+    options: Any = solution.settings.with_own_cost(target, math.inf).options(transcript)
+    trellis = solution.trellis.with_options(**options | {"tie_rule": "default"})
     cost = trellis.flip_cost(index if kind == "token" else word_group(transcript, index))
     return [] if cost is None or math.isinf(cost) else [(cost, f"Dropped below {number(cost, 4)}, kept above")]
 
 
 def of_slider(solution: Solution, name: str, window: Window | None, progress: Progress) -> list[Mark]:
-    if window is None:
+    """Where the path within `window` changes as one setting goes from 0 to off, with the path held at both edges."""
+    if window is None or not len(solution.recording.tokens):
         return []
-    points = solution.trellis.cut(window)[0].breakpoints(name, limit=MAX_MARKS)
-    return [(cost, f"The path changes at {number(cost, 4)}") for cost in points]
+    whole, (cut, first_token) = solution.trellis, solution.trellis.cut(window)
+
+    def options_at(cost: float) -> Any:
+        options: Any = whole.options | solution.settings.with_cost(name, cost).options(solution.recording.transcript)
+        task = make_task(whole.log_probs, whole.tokens, **options)
+        return cut_options(task, options, window, first_token, first_token + len(cut.tokens))
+
+    costs = cut.breakpoints(options_at, limit=MAX_MARKS, progress=progress)
+    return [(cost, f"The path changes at {number(cost, 4)}") for cost in costs if cost > 0]

@@ -42,7 +42,9 @@ def explanation_of(solution: Solution, frame: int, state: int) -> tuple[str, str
         )
     if solution.alignment.states[frame] == state:
         outcome.append("The cell is on the best path.")
-    elif winner and not math.isfinite(why.loss):
+    elif winner and math.isnan(why.loss):
+        outcome.append("It is far from any good path.")
+    elif winner and math.isinf(why.loss):
         outcome.append("No complete path goes through it.")
     elif winner:
         outcome.append(

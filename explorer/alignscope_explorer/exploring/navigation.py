@@ -7,6 +7,7 @@ import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 
+from ..runner import is_served
 from ..solution import Solution
 from ..state import LAYERS, State
 from .components import Keys, bind, small_button
@@ -35,6 +36,7 @@ class Navigation(View):
             "T": partial(self.step_to_tie, -1),
             "d": partial(self.step_to_disagreement, 1),
             "D": partial(self.step_to_disagreement, -1),
+            **({"r": partial(setattr, state, "view", "review")} if is_served() else {}),
             "+": partial(self.zoom, 0.4),
             "=": partial(self.zoom, 0.4),
             "-": partial(self.zoom, 2.5),

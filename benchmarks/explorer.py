@@ -1,0 +1,170 @@
+"""How quickly the explorer answers in Chromium on an hour of speech, and whether closed pages free their memory.
+
+Times are taken in the page, from the change of the control to the end of the paint that shows the server's answer.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+from statistics import median, quantiles
+
+import numpy as np
+import psutil
+from benchmarks.browser import chromium, serving
+from playwright.sync_api import Browser, Page
+
+from alignscope.speech import Transcript, examples
+
+HOUR_FRAMES = 180_000
+MOVE_MS = 30  # between an answer and the next move of a drag
+SESSION_SECONDS = 35  # Bokeh looks for closed pages every 17 s, and keeps each for 15 s
+
+PICTURE = """() => {
+  const image = window.Bokeh?.documents[0]?.get_model_by_name("trellis image")
+  const view = image && Bokeh.index.find_one(Bokeh.documents[0].get_model_by_name("trellis"))
+  return image?.data.image.length > 0 && view?.has_finished()
+}"""
+STOPWATCH = """() => {
+  window.named = (name) => Bokeh.documents[0].get_model_by_name(name)
+  const once = (signal) => new Promise((done) => signal.connect(function slot() { signal.disconnect(slot); done() }))
+  window.timed = async (act, answer) => {
+    const answered = once(answer.change), began = performance.now()
+    act()
+    await answered
+    await once(Bokeh.index.find_one(named("trellis")).repainted)
+    return performance.now() - began
+  }
+}"""
+# A move that changes nothing repaints nothing, so these stay where tokens are skipped and each changes the score.
+SLIDE = """(input, position) => timed(
+  () => { input.value = position; input.dispatchEvent(new Event("input")) }, named("summary").properties.text)"""
+LOOK = """([start, end]) => timed(() => named("time").setv({start, end}), named("trellis image").properties.data)"""
+
+
+def write_long(path: Path, data: Path | None, frames: int) -> float:
+    """clean.npz, or the example without its unspoken word, repeated. Returns the seconds."""
+    if data:
+        with np.load(data / "emissions" / "clean.npz") as saved:
+            scores, tokens, vocabulary = saved["log_probs"], saved["tokens"], saved["vocabulary"]
+    else:
+        emissions = examples.speech()
+        spoken = Transcript.from_text(emissions.text.replace(f" {examples.UNSPOKEN_WORD} ", " "), emissions)
+        scores, tokens, vocabulary = (
+            emissions.log_probs,
+            np.append(spoken.tokens, emissions.delimiter),
+            emissions.vocabulary,
+        )
+    copies = -(-frames // len(scores))
+    np.savez(
+        path,
+        log_probs=np.tile(scores, (copies, 1)),
+        tokens=np.tile(tokens, copies),
+        vocabulary=vocabulary,
+        frame_seconds=0.02,
+    )
+    return copies * len(scores) * 0.02
+
+
+def first_picture(browser: Browser, url: str) -> tuple[Page, float]:
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    began = time.perf_counter()
+    page.goto(url, wait_until="commit")
+    page.wait_for_function(PICTURE, timeout=300_000, polling=20)
+    return page, 1000 * (time.perf_counter() - began)
+
+
+def time_starts(browser: Browser, rounds: int) -> dict[str, list[float]]:
+    fresh, later = [], []
+    for _ in range(rounds + 1):
+        with serving() as server:
+            for times in fresh, later:
+                page, milliseconds = first_picture(browser, server.url)
+                times.append(milliseconds)
+                wait_for_comparison(page)
+                page.close()
+    # The first round fills Numba's cache.
+    return {"first picture, first page of a new server": fresh[1:], "first picture, a later page": later[1:]}
+
+
+def wait_for_comparison(page: Page) -> None:
+    """Until then torch is being imported."""
+    page.get_by_role("cell", name="torchaudio").wait_for()
+    page.get_by_role("cell", name="Loading…").wait_for(state="detached", timeout=120_000)
+
+
+def time_moves(browser: Browser, path: Path, seconds: float, moves: int) -> dict[str, list[float]]:
+    random = np.random.default_rng(0)
+    with serving(path) as server:
+        page, _ = first_picture(browser, server.url)
+        wait_for_comparison(page)
+        page.evaluate(STOPWATCH)
+        slider = page.get_by_role("slider", name="Skip cost, all tokens")
+
+        def slide() -> list[float]:
+            times = []
+            for move in range(moves):
+                times.append(slider.evaluate(SLIDE, 70 - move % 40))
+                page.wait_for_timeout(MOVE_MS)
+            return times
+
+        def look(views: list[tuple[float, float]]) -> list[float]:
+            times = []
+            for start, span in views:
+                times.append(page.evaluate(LOOK, [start, start + span]))
+                page.wait_for_timeout(MOVE_MS)
+            return times
+
+        spans = np.geomspace(0.95 * seconds, 0.4, moves)
+        results = {
+            "zoom, from everything down to cells": look([((seconds - span) * 0.6, span) for span in spans]),
+            "pan by a tenth of a 10 s view": look(
+                [(min(seconds / 3 + move, seconds - 10 - move / 50), 10) for move in range(moves)]
+            ),
+            "jump to another 10 s": look([(start, 10) for start in random.uniform(0, seconds - 10, moves)]),
+            "slider, 10 s in view": slide(),
+        }
+        look([(0, seconds)])
+        results["slider, everything in view"] = slide()
+        page.close()
+    return results
+
+
+def memory_after_pages(browser: Browser, pages: int, rest: float) -> dict[int, float]:
+    """The server's resident megabytes, after each quarter of the pages has been opened and closed."""
+    readings = {}
+    with serving() as server:
+        for opened in range(1, pages + 1):
+            page, _ = first_picture(browser, server.url)
+            wait_for_comparison(page)
+            page.close()
+            if opened % (pages // 4) == 0:
+                time.sleep(rest)
+                readings[opened] = psutil.Process(server.process.pid).memory_info().rss / 1e6
+    return readings
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="a folder with emissions/clean.npz")
+    parser.add_argument("--quick", action="store_true", help="only check that it runs")
+    parser.add_argument("--pages", type=int, default=200, help="how many to open and close; 0 leaves that part out")
+    arguments = parser.parse_args()
+    quick, pages = arguments.quick, min(arguments.pages, 4) if arguments.quick else arguments.pages
+
+    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+        path = Path(scratch, "long.npz")
+        seconds = write_long(path, arguments.data, 3000 if quick else HOUR_FRAMES)
+        results = time_starts(browser, 1 if quick else 5) | time_moves(browser, path, seconds, 4 if quick else 40)
+        print(f"| explorer (moves on {seconds / 60:.0f} min) | median, ms | 90th percentile, ms |\n|---|--:|--:|")
+        for name, times in results.items():
+            slow = quantiles(times, n=10, method="inclusive")[-1] if len(times) > 1 else times[0]
+            print(f"| {name} | {median(times):,.0f} | {slow:,.0f} |", flush=True)
+        if pages >= 4:
+            print("\n| pages opened and closed | server's memory, MB |\n|--:|--:|")
+            for opened, megabytes in memory_after_pages(browser, pages, 0 if quick else SESSION_SECONDS).items():
+                print(f"| {opened} | {megabytes:,.0f} |")
+
+
+if __name__ == "__main__":
+    main()

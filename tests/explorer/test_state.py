@@ -1,0 +1,194 @@
+"""The state and what is computed for each view. With no event loop, all work is done at once."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import alignscope as als
+import alignscope_explorer
+from alignscope.speech import align_recording, examples, save_emissions
+from alignscope_explorer import State, explore, loading
+from alignscope_explorer.access import Access
+from alignscope_explorer.exploring import comparing, flips
+from alignscope_explorer.exploring.alternatives import alternatives_of
+from alignscope_explorer.exploring.cutting import MAX_FRAMES, MAX_TOKENS, cut_out
+from alignscope_explorer.exploring.heatmap import CHOSEN_ROWS, heat_of
+from alignscope_explorer.exploring.inspector import explanation_of
+from alignscope_explorer.exploring.opening import served_file
+from alignscope_explorer.exploring.ties import summary_of
+from alignscope_explorer.settings import PIPELINE
+
+
+@pytest.fixture
+def state():
+    return State(recording=loading.speech_example())
+
+
+@pytest.fixture
+def unspoken(state):
+    return state.recording.words.index(examples.UNSPOKEN_WORD)
+
+
+def whole(state):
+    return 0, len(state.recording.log_probs)
+
+
+@pytest.mark.parametrize("topology", ["ctc", "chain"])
+def test_the_controls_give_what_the_library_gives(state, topology):
+    state.param.update(topology=topology, skip_cost=2.5, rounding=0.5)
+    rounded = np.round(state.recording.log_probs * 2) / 2
+    expected = als.align(rounded, state.recording.tokens, topology=topology, skip_cost=2.5)
+    assert state.alignment.score == expected.score
+    assert np.array_equal(state.alignment.positions, expected.positions)
+
+
+def test_the_pipelines_costs_give_the_pipelines_path_and_drop_the_unspoken_word(state, unspoken):
+    state.param.update(**vars(PIPELINE))
+    assert np.array_equal(state.alignment.positions, align_recording(examples.speech()).alignment.positions)
+    assert state.solution.dropped_words.tolist() == [unspoken]
+    assert state.solution.moved_words[unspoken] and not state.solution.moved_words[0]
+
+
+@pytest.mark.parametrize("word_cost", [math.inf, 0.5])
+def test_a_words_own_cost_flips_it_exactly_at_its_mark(state, unspoken, word_cost):
+    state.word_cost = word_cost
+    [(cost, _)] = flips.of_target(state.solution, ("word", unspoken), lambda _: None)
+    for offset, dropped in (-1e-3, True), (1e-3, False):
+        state.own_costs = {("word", unspoken): cost + offset}
+        assert (unspoken in state.solution.dropped_words) == dropped
+
+
+@pytest.mark.parametrize("name", ["skip_cost", "word_cost", "wildcard_cost"])
+def test_the_path_changes_at_each_mark_of_a_slider(name):
+    recording = loading.from_emissions(
+        examples.speech(), "It reads a long story about the old lighthouse keeper", "part"
+    )
+    state = State(recording=recording)
+    marks = flips.of_slider(state.solution, name, whole(state), lambda _: None)
+    assert marks
+    for cost, _ in marks[:5]:
+        paths = []
+        for offset in -1e-5, 1e-5:
+            setattr(state, name, max(cost + offset, 0))
+            paths.append(state.alignment.states)
+        assert not np.array_equal(*paths)
+
+
+def test_a_setting_that_leaves_no_path_is_reported_and_taken_back():
+    state = explore(np.zeros((2, 2)), [1, 1], topology="chain").state
+    state.topology = "ctc"
+    assert "needs 3 frames, has 2" in state.error
+    assert state.topology == "chain" and state.alignment.positions.tolist() == [0, 1]
+
+
+def test_a_file_that_cannot_be_opened_leaves_the_recording_and_the_settings(state, tmp_path):
+    (tmp_path / "broken.npz").write_bytes(b"PK\x03\x04 and no more")
+    recording, state.skip_cost = state.recording, 3
+    state.open(lambda _: loading.from_file(tmp_path / "broken.npz"))
+    assert "broken.npz" in state.error
+    assert (state.recording, state.skip_cost) == (recording, 3)
+
+
+def test_typed_text_is_never_taken_for_the_name_of_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("these words are private")
+    assert loading.from_emissions(examples.speech(), loading.typed("notes.txt"), "typed").words == ("notes.txt",)
+
+
+@pytest.mark.parametrize(("source", "beside"), [("talk.flac", "talk.txt"), ("talk.npy", "tokens.txt")])
+def test_what_lies_beside_a_served_file_is_not_followed_out_of_the_folder(tmp_path, source, beside):
+    (folder := tmp_path / "served").mkdir()
+    (tmp_path / "private.txt").write_text("private")
+    (folder / source).write_bytes(b"")
+    (folder / beside).symlink_to(tmp_path / "private.txt")
+    with pytest.raises(als.InputError, match=f"no “{beside}” in the folder served"):
+        served_file(Access(folder), source, None, None, lambda _: None)
+
+
+def test_another_tab_can_ask_for_a_time_in_the_trellis(state):
+    state.view = "review"
+    word = state.recording.words.index("story")
+    seconds = state.solution.word_time(word)
+    state.show(seconds)
+    assert (state.view, state.word) == ("explore", word)
+    assert state.viewport[0] < seconds < state.viewport[1] < state.viewport[0] + 2
+
+
+def test_on_the_tie_example_torchaudio_is_worse_and_the_cell_says_why():
+    pytest.importorskip("torchaudio")
+    solution = State(recording=loading.tie_example()).solution
+    opinion = comparing.of_torchaudio(solution, (0, 3))
+    assert (opinion.ours, opinion.theirs) == (-3, -4) and opinion.verdict.startswith("Worse than ours by 1.")
+    assert comparing.of_oracle(solution, (0, 3)).verdict == "Identical."
+    frames, faulty = solution.path_ties
+    frame = int(frames[faulty][0])
+    outcome = explanation_of(solution, frame, int(solution.alignment.states[frame]))[1]
+    assert "the tie rule decides" in outcome and "worse by 1" in outcome
+
+
+@pytest.mark.parametrize("settings", [{}, {"topology": "chain", "skip_cost": 3}, vars(PIPELINE)])
+def test_the_oracle_says_why_it_cannot_run_and_then_agrees_on_a_window(state, settings):
+    state.param.update(**settings)
+    assert "paths" in comparing.of_oracle(state.solution, whole(state)).verdict
+    window = comparing.window_for_oracle(state.solution, 120, 2000)
+    opinion = comparing.of_oracle(state.solution, window)
+    assert (opinion.frames, opinion.verdict) == (window, "Identical.")
+    assert np.array_equal(opinion.overlay.states, state.alignment.states[slice(*window)])
+
+
+def test_a_recording_too_large_for_torchaudio_is_compared_in_the_window(state):
+    pytest.importorskip("torchaudio")
+    scores, tokens = np.tile(state.recording.log_probs, (20, 1)), np.tile(state.recording.tokens, 20)
+    solution = State(recording=loading.from_arrays(scores, tokens)).solution
+    assert "Zoom in" in comparing.of_torchaudio(solution, (0, len(scores))).verdict
+    opinion = comparing.of_torchaudio(solution, (3000, 3300))
+    assert (opinion.frames, opinion.verdict) == ((3000, 3300), "Identical.")
+
+
+def test_alternatives_come_best_first_and_name_the_word_that_moves(state):
+    found = alternatives_of(state.solution, 5, None, True)
+    gaps = [float(alternative.cells[2]) for alternative in found]
+    assert gaps == sorted(gaps) and found[0].cells[4] == "the best path"
+    assert all(any(f"“{word}”" in other.cells[4] for word in state.recording.words) for other in found[1:])
+
+
+def test_four_uniform_frames_have_fifteen_best_paths():
+    solution = State(recording=loading.from_arrays(np.zeros((4, 3)), [1, 2])).solution
+    assert summary_of(solution)[0] == "There are 15 best paths."
+
+
+@pytest.mark.parametrize("settings", [{}, {"topology": "chain", "skip_cost": 3}, vars(PIPELINE)])
+def test_the_python_of_a_cut_out_reproduces_that_part_of_the_path(state, unspoken, settings):
+    state.param.update(**settings)
+    cut = cut_out(state.solution, whole(state), int(state.solution.word_frames[unspoken]))
+    assert len(cut.example.log_probs) <= MAX_FRAMES and 0 < len(cut.example.tokens) <= MAX_TOKENS
+    names = {}
+    exec(cut.python.replace("print(als.compare", "# "), names)
+    heard = [cut.example.vocabulary[column] for column in names["ours"].columns]
+    assert heard == [state.recording.label(column) for column in state.alignment.columns[slice(*cut.frames)]]
+
+
+def test_a_vocabulary_of_thousands_sends_a_few_rows():
+    scores = np.random.default_rng(0).normal(size=(300, 3000)).astype(np.float32)
+    heat = heat_of(State(recording=loading.from_arrays(scores, [5, 2999])).solution, (0, 300))
+    assert heat.image.shape == (CHOSEN_ROWS, 300) and {"∅", "5", "2999"} <= set(heat.labels)
+
+
+def test_explore_opens_saved_emissions_and_reads_the_alignment_back(tmp_path):
+    save_emissions(replace(examples.speech(), text="this voice"), tmp_path / "short.npz")
+    app = explore(tmp_path / "short.npz", skip_cost=1.0)
+    assert app.state.recording.words == ("this", "voice")
+    app.state.skip_cost = math.inf
+    assert app.alignment.score == als.align(app.state.recording.log_probs, app.state.recording.tokens).score
+
+
+@pytest.mark.parametrize("name", ["Pictures", "Controls", "Comparison", "Alternatives", "Inspector", "Ties", "Cutter"])
+@pytest.mark.parametrize("tokens", [[1, 2], []])
+def test_each_view_works_alone(name, tokens):
+    state = State(recording=loading.from_arrays(examples.tie().log_probs, tokens))
+    view = getattr(alignscope_explorer, name)(state)
+    state.param.update(skip_cost=1, layer="posterior")
+    state.select_cell(1)
+    assert view.__panel__().get_root() is not None and not state.error
