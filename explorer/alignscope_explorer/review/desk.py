@@ -9,6 +9,7 @@ from pathlib import Path
 from alignscope import speech
 from alignscope.annotation import Annotation, Interval, Word
 from alignscope.annotation.review import Document, Review, disagreements
+from alignscope.annotation.review.document import fold
 from alignscope.errors import AlignscopeError
 from alignscope.speech.realign import Realigner
 
@@ -30,10 +31,11 @@ class Comparison:
 
 
 class Desk:
-    """`item` is None for the explorer's own recording, whose review lasts as long as the page."""
+    """`item` is None for a recording that is not in the corpus. A `temporary` review ends with the page."""
 
-    def __init__(self, review: Review, audio: Path, item: Item | None = None) -> None:
-        self.review, self.item = review, item
+    def __init__(self, review: Review, audio: Path, item: Item | None = None, *, temporary: bool = False) -> None:
+        self.review, self.item, self.temporary = review, item, temporary
+        self.exported = 1  # the revision that was last downloaded
         self.sound = _sound(audio, audio.stat().st_mtime_ns)
         self.realigner: Realigner | None = None
         self.comparison: Comparison | None = None
@@ -64,6 +66,13 @@ class Desk:
         if emissions is not None and not self.imported:
             self.review.realign = self.realigner = Realigner(emissions)
             threading.Thread(target=self._warm_up, daemon=True).start()
+
+    def misheard(self, word: Word) -> str:
+        """What the model hears in a word's place, if that is not the word."""
+        if self.emissions is None or word.span is None:
+            return ""
+        heard = self.emissions.heard(*(round(time / self.emissions.frame_seconds) for time in word.span)).lower()
+        return "" if fold(heard) == fold(word.reading or word.text) else f"“{heard}”" if heard else "nothing"
 
     def _warm_up(self) -> None:
         """Load the compiled kernels now, or the first edit would wait for them."""

@@ -42,6 +42,7 @@ KEYS = {
         Key("Alt+Right D", "step", "Next word in time", {"step": 1}, repeats=True),
         Key("Alt+Left A", "step", "Previous word in time", {"step": -1}, repeats=True),
         Key("Shift+Enter", "accept", "Accept, and go to the next word in time", {"in_time": True}, edits=True),
+        Key("Shift+A", "accept_window", "Accept the window or selection, and play the next", edits=True),
     ],
     "Listen": [
         Key("Tab", "play", "Play the word or selection, or stop"),

@@ -75,7 +75,8 @@ class Listing:
             assert desk is not None
             stretch = desk.outline.stretches[str(place.id)]
             return [f"“{stretch.heard}”", clock(stretch.start), "untranscribed"]
-        return [entry.word.text, clock(entry.word.start), reason(entry)]
+        heard = desk.misheard(entry.word) if desk and desk.name == place.name and not entry.reviewed else ""
+        return [entry.word.text, clock(entry.word.start), reason(entry, heard)]
 
     def show(self) -> dict[str, Any]:
         """Only the rows near the present one: a queue can hold tens of thousands."""

@@ -45,14 +45,17 @@ def alternatives(session: Session) -> None:
     if not choices:
         session.say(f"The aligner has no other place for “{entry.word.text}”.")
         return
+    choices.insert(0, Choice(["as it is", ""], partial(_edit, session, edits.accept, entry.id), entry.word.span))
     title = f"Other ways to align “{entry.word.text}”"
     session.menu = Menu(title, "↑ and ↓ play each in turn.", ["Start, end", "Score lost, nats"], choices, "Accept")
-    highlight(session, 0)
+    highlight(session, 1)
 
 
 def comparisons(session: Session) -> None:
-    desk = session.open_desk
-    names = [name for name in desk.item.others if name != desk.name] if desk.item else []
+    desk, names = session.open_desk, []
+    if session.corpus and desk.item:
+        session.corpus.scan()
+        names = [name for name in session.corpus.items.get(desk.item.name, desk.item).others if name != desk.name]
     choices = [Choice([name], partial(_compare, session, name)) for name in [OURS] * desk.imported + names]
     if not choices:
         raise InputError(
@@ -98,7 +101,7 @@ def _formats() -> list[Format]:
 def _export_file(session: Session, kind: Format) -> None:
     desk = session.open_desk
     desk.review.refresh()
-    annotation = desk.document.annotation()
+    annotation, desk.exported = desk.document.annotation(), desk.review.revision
     _download(session, desk.sound.audio.path.stem + kind.suffix, dumps(annotation, kind.name))
     if missing := left_out(annotation, kind.name):
         session.say(f"{session.effects.notice} {kind.title} has no room for {', '.join(missing)}.")

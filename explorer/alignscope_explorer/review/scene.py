@@ -1,10 +1,12 @@
 """A session as the browser shows it: only the words near the window, and only the rows near the selection."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
 from alignscope.annotation import Interval
 from alignscope.annotation.review import STORE_NAME, Entry
+from alignscope.annotation.review.document import fold
 
 from .desk import Desk
 from .outline import Span
@@ -82,7 +84,7 @@ def tiers(desk: Desk, view: Span) -> dict[str, Any]:
                 "reviewed": entry.reviewed,
                 "doubtful": entry.doubtful,
                 "flagged": entry.word.flagged,
-                "spread": [entry.word.start_spread or 0, entry.word.end_spread or 0],
+                "spread": _spreads(entry),
             }
             for entry in entries
         ],
@@ -95,6 +97,12 @@ def tiers(desk: Desk, view: Span) -> dict[str, Any]:
         "other": near(comparison.words) if comparison else [],
         "otherName": comparison and comparison.name,
     }
+
+
+def _spreads(entry: Entry) -> tuple[float, float]:
+    """A boundary that a person placed has no uncertainty left to show."""
+    word = entry.word
+    return 0.0 if entry.start_by else word.start_spread or 0.0, 0.0 if entry.end_by else word.end_spread or 0.0
 
 
 def _tabs(session: Session) -> list[tuple[str, str]]:
@@ -123,31 +131,30 @@ def _keeping(session: Session, desk: Desk) -> dict[str, Any]:
     """Where edits are kept, and all that stands in the way."""
     warnings = []
     saved, kept = ["good", "Saved"], f"Every edit is written to {STORE_NAME} in the folder served."
-    if desk.item is None:
+    if desk.temporary:
         saved, kept = ["pending", "Kept in this page"], f"{TEMPORARY}."
         advice = "" if session.corpus else ", or serve their folder with “alignscope serve FOLDER”"
         warnings.append(["warning", f"{TEMPORARY}{advice}.", "Export", "export"])
-    if desk.review.unsaved:
+    if desk.review.unsaved or not os.access(desk.review.folder, os.W_OK):
         saved = ["bad", "Cannot save"]
-        warnings.append(["error", str(desk.review.unsaved)])
+        warnings.append(
+            ["error", str(desk.review.unsaved or "The folder is read-only or gone, so no edit can be saved.")]
+        )
     if desk.document.notice:
         warnings.append(["warning", desk.document.notice, "See (Shift+R)", "set_aside"])
     if session.corpus and desk.name and not desk.imported and desk.realigner is None:
         why = session.corpus.problems.get(desk.name, "The model is still listening to this recording.")
         warnings.append(["warning", f"Edits are saved, but their neighbours are not re-aligned. {why}"])
-    return {"saved": saved, "kept": kept, "warnings": warnings}
+    at_risk = desk.temporary and desk.review.revision > desk.exported
+    return {"saved": saved, "kept": kept, "warnings": warnings, "atRisk": at_risk}
 
 
 def _details(desk: Desk, entry: Entry) -> dict[str, Any]:
-    word = entry.word
+    word, pins = entry.word, (entry.start_by, entry.end_by)
     facts = []
-    for name, time, spread, by in (
-        ("Start", word.start, word.start_spread, entry.start_by),
-        ("End", word.end, word.end_spread, entry.end_by),
-    ):
-        if time is not None:
-            unsure = f" ± {spread * 1000:.0f} ms" if spread else ""
-            facts.append((f"{name}, pinned" if by else name, clock(time, 3) + unsure))
+    for name, time, spread, by in zip(("Start", "End"), word.span or (), _spreads(entry), pins, strict=False):
+        unsure = f" ± {spread * 1000:.0f} ms" if spread >= 0.001 else ""
+        facts.append((f"{name}, pinned" if by else name, clock(time, 3) + unsure))
     if word.span:
         facts.append(("Length", f"{(word.span[1] - word.span[0]) * 1000:,.0f} ms"))
     if word.confidence is not None:
@@ -155,7 +162,13 @@ def _details(desk: Desk, entry: Entry) -> dict[str, Any]:
     if desk.comparison:
         facts.append(("Theirs", difference(word, desk.comparison.partners.get(entry.id))))
     by = entry.accepted_by or entry.start_by or entry.end_by
-    extras = [("Read as", word.reading), ("By", by), ("⚑ Note" if word.flagged else "Note", word.note)]
+    reading = word.reading if word.reading and fold(word.reading) != fold(word.text) else None
+    extras = [
+        ("Read as", reading),
+        ("Model hears", desk.misheard(word)),
+        ("By", by),
+        ("⚑ Note" if word.flagged else "Note", word.note),
+    ]
     facts += [(name, value) for name, value in extras if value]
     return {"text": word.text, "kind": kind(entry), "status": kind(entry), "facts": facts} | _context(desk, entry.id)
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from alignscope import speech
-from alignscope.annotation.review import Edge, Entry, Outcome, Store
+from alignscope.annotation.review import Edge, Entry, Outcome
 from alignscope.annotation.tiers import doubt_about_tier
 from alignscope.errors import AlignscopeError, InputError
 from alignscope_explorer.recording import Recording
@@ -15,6 +14,7 @@ from .corpus import Corpus, NotAligned
 from .desk import Desk
 from .listing import CorpusQueue, Disagreements, FileQueue, Files, Listing, Place
 from .outline import Id, Span
+from .strays import Strays
 
 WINDOW_SECONDS = 2.5
 CONTEXT_SECONDS = 0.5
@@ -53,6 +53,7 @@ class Effects:
 @dataclass
 class Session:
     corpus: Corpus | None
+    strays: Strays
     author: str | None = None
     desk: Desk | None = None
     cursor: Id | None = None
@@ -68,9 +69,8 @@ class Session:
     effects: Effects = field(default_factory=Effects)
 
     def __post_init__(self) -> None:
-        self._scratch = Store.temporary()
-        self._loose: dict[Path, Recording] = {}
         self._finished = 0
+        self._unasked = False  # whether the awaited file was our choice, not the user's
         self.listing: Listing = self.new_listing(FileQueue)
 
     def new_listing(self, kind: type[Listing], *arguments: Any) -> Any:
@@ -95,6 +95,10 @@ class Session:
     def boundary(self) -> float:
         """The time of the boundary in hand."""
         return 0.0 if self.cursor is None else self.open_desk.outline.span(self.cursor)[self.edge == "end"]
+
+    @property
+    def swept(self) -> Span | None:
+        return self.mark if self.mark and self.mark[1] > self.mark[0] else None
 
     def say(self, text: str) -> None:
         self.effects.notice = text
@@ -171,12 +175,15 @@ class Session:
             self.select(self.desk.outline.nearest(sum(self.view) / 2), play=False)
 
     def begin(self) -> None:
-        """Open the file that was edited last, or else the first one that is ready."""
+        """Open the file that was edited last, or else the first one that can be aligned."""
         if self.corpus is None or not self.corpus.items:
             return
         stored = [file for name, file in self.corpus.store.progress().items() if name in self.corpus.items]
         latest = max(stored, key=lambda file: (file.reviewed < file.words, file.edited or ""), default=None)
-        self.go(Place(latest.name if latest else next(iter(self.corpus.items))), play=False)
+        untried = (name for name in self.corpus.items if name not in self.corpus.problems)
+        if name := latest.name if latest else next(untried, None):
+            self.go(Place(name), play=False)
+            self._unasked = self.awaited is not None
 
     def follow(self, recording: Recording, time: float | None) -> None:
         """Open the explorer's recording, at the moment selected there."""
@@ -185,9 +192,9 @@ class Session:
             if name := next((item.name for item in items if item.audio == recording.audio), None):
                 self.go(Place(name), play=False)
             else:
-                self._open_loose(recording)
-        elif self.desk.item is None and self._loose.get(self.desk.sound.audio.path) is not recording:
-            self._open_loose(recording)
+                self._open_stray(recording)
+        elif self.desk.item is None and self.strays.is_new(recording):
+            self._open_stray(recording)
         if self.desk is not None and time is not None:
             self.select(self.desk.outline.nearest(time), play=False)
 
@@ -198,6 +205,8 @@ class Session:
             place, self.awaited = self.awaited, None
             if problem := corpus.problems.get(place.name or ""):
                 self.trouble = f"{place.name} could not be aligned. {problem}"
+                if self._unasked:
+                    self.begin()
             else:
                 self.go(place, play=False)
         elif desk and desk.item and desk.review.changed_sources():
@@ -219,7 +228,7 @@ class Session:
 
     def _open(self, name: str) -> None:
         assert self.corpus is not None
-        item = self.corpus.items[name]
+        item, self._unasked = self.corpus.items[name], False
         try:
             desk = Desk(self.corpus.open(name, self.author), item.audio, item)
         except NotAligned:
@@ -237,20 +246,12 @@ class Session:
             if item.imported and (doubt := doubt_about_tier(desk.document.frame)):
                 self.say(f"{doubt} The corpus table (C) has a row for each tier.")
 
-    def _open_loose(self, recording: Recording) -> None:
+    def _open_stray(self, recording: Recording) -> None:
         if recording.audio is None:
             if self.desk is None:
                 self.trouble = f"{recording.name} has scores but no sound. Open a recording and its text in Explore."
             return
-        audio, result = recording.audio, recording.result
-        annotation = (result or speech.align_recording(recording.emissions, recording.transcript)).annotation
-        review = self._scratch.review(f"{audio.name} {hash(audio):x}", lambda: annotation, author=self.author)
-        if audio in self._loose and self._loose[audio].words != recording.words:
-            review.update(annotation)
-        self._loose[audio] = recording
-        desk = Desk(review, audio)
-        desk.use(recording.emissions)
-        self._use(desk)
+        self._use(self.strays.desk(recording, recording.audio))
         self._select_worst(play=False)
 
     def _use(self, desk: Desk | None, awaited: Place | None = None) -> None:

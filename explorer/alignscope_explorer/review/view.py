@@ -10,7 +10,7 @@ import panel as pn
 from alignscope.annotation import Annotation
 from alignscope.errors import InputError
 from alignscope_explorer.recording import Recording
-from alignscope_explorer.runner import describe
+from alignscope_explorer.runner import describe, is_served
 from alignscope_explorer.state import State
 
 from .commands import COMMANDS
@@ -18,7 +18,8 @@ from .corpus import corpus_at
 from .explaining import recording_of
 from .scene import scene, tiers
 from .session import Effects, Session
-from .widget import Workbench
+from .strays import Strays
+from .widget import ReviewWidget
 
 _SOUND_THREADS = ThreadPoolExecutor(4, "alignscope-sound")
 
@@ -30,17 +31,16 @@ class ReviewView(pn.viewable.Viewer):
         super().__init__()
         self._state = state
         corpus = None if folder is None else corpus_at(Path(folder).resolve(), state.model)
-        self._session = Session(corpus, pn.state.user)
+        self._session = Session(corpus, Strays(state.access, pn.state.user), pn.state.user)
         # One thread, so that commands keep their order; not the event loop's, so that no other page waits for them.
         self._worker = ThreadPoolExecutor(1, "alignscope-review")
-        self._begun = False
+        self._begun = self._explaining = False
         self._followed: tuple[Recording | None, float | None] = (None, None)
         self._explained: tuple[object, Recording | None] = (None, None)
-        served = pn.state.curdoc is not None and pn.state.curdoc.session_context is not None
-        self._widget = Workbench(self._answer, dark=state.param.dark, served=served, sizing_mode="stretch_both")
+        self._widget = ReviewWidget(self._answer, dark=state.param.dark, served=is_served(), sizing_mode="stretch_both")
         state.param.watch(self._on_state, ["view", "recording", "time"])
 
-    def __panel__(self) -> Workbench:
+    def __panel__(self) -> ReviewWidget:
         return self._widget
 
     @property
@@ -100,8 +100,6 @@ class ReviewView(pn.viewable.Viewer):
             self._explain()
         elif self._state.view == "review" or not self._widget.served:
             self._widget.nudge()
-
-    _explaining = False
 
     def _explain(self) -> None:
         """Show the boundary in hand in the trellis."""

@@ -37,7 +37,7 @@ def _stylesheet() -> str:
     return f":host {{ {hues} --font: {theme.FONT}; }} {pages} {(BROWSER / 'review.css').read_text('utf-8')}"
 
 
-class Workbench(JSComponent):
+class ReviewWidget(JSComponent):
     """Everything travels as requests and replies, so no key press makes Panel lay the page out again."""
 
     dark = param.Boolean(False)

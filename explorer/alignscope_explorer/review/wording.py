@@ -18,7 +18,7 @@ def kind(entry: Entry) -> str:
     return "accepted" if entry.reviewed and entry.word.status in ("aligned", "estimated") else entry.word.status
 
 
-def reason(entry: Entry) -> str:
+def reason(entry: Entry, heard: str = "") -> str:
     """A few words on why a word stands where it does in a list."""
     word = entry.word
     if word.flagged:
@@ -27,6 +27,8 @@ def reason(entry: Entry) -> str:
         return f"✓ {kind(entry)}"
     if word.status != "aligned":
         return word.status
+    if heard:
+        return f"heard {heard}"
     if word.confidence is not None and word.confidence < 0.9:
         return f"{word.confidence:.0%} confident"
     spread = max(word.start_spread or 0.0, word.end_spread or 0.0)

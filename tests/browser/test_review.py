@@ -1,0 +1,216 @@
+"""The Review view in Chromium. What is asserted of an edit is read from the store on disk."""
+
+import resource
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+import soundfile
+from benchmarks.review import write_repeated
+from playwright.sync_api import expect
+
+from alignscope import annotation
+from alignscope.annotation.review import STORE_NAME, Store
+from alignscope.speech import examples
+
+RECORD_SOUND = """(root) => {
+  const start = AudioBufferSourceNode.prototype.start
+  root.heard = []
+  AudioBufferSourceNode.prototype.start = function (...when) {
+    root.heard.push([...this.buffer.getChannelData(0)])
+    start.apply(this, when)
+  }
+}"""
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    """The example as "talk", with its emissions in a cache that the servers inherit."""
+    scratch = tmp_path_factory.mktemp("review")
+    (scratch / "corpus").mkdir()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ALIGNSCOPE_CACHE", str(scratch / "cache"))
+        write_repeated(
+            scratch / "corpus/talk.wav", examples.AUDIO, examples.speech(), examples.TRANSCRIPT.read_text(), 1
+        )
+        yield scratch / "corpus"
+
+
+@pytest.fixture(scope="module")
+def shared_server(serve, corpus):
+    return serve(corpus)
+
+
+class Bench:
+    def __init__(self, page, folder):
+        self.page, self.folder, self.root = page, folder, page.locator(".workbench")
+        self.selected, self.saved, self.alert = (self.root.locator(s) for s in (".word", ".saved", "[role=alert]"))
+        expect(self.selected).to_be_visible(timeout=200_000)
+        expect(self.root).to_be_focused()
+
+    def press(self, *keys):
+        """All at once, without waiting for any answer. A key in quotes is text."""
+        for key in keys:
+            self.page.keyboard.type(key[1:-1]) if key.startswith("'") else self.page.keyboard.press(key)
+
+    def do(self, *keys):
+        self.press(*keys)
+        expect(self.root).to_have_attribute("aria-busy", "false")
+
+    def find(self, text):
+        self.do("/", f"'{text}'", "Enter")
+
+    @property
+    def entries(self):
+        return Store(self.folder).open("talk").document.entries
+
+    def stored(self, text):
+        return next(entry.word for entry in self.entries if entry.word.text == text)
+
+    def point(self, time, lane="spectrogram"):
+        self.root.evaluate("() => new Promise(requestAnimationFrame)")
+        script = "({ bench: { editor } }, [time, lane]) => [editor.x(time), editor.lanes[lane].top + 10]"
+        (x, y), box = self.root.evaluate(script, [time, lane]), self.root.locator(".lanes").bounding_box()
+        return box["x"] + x, box["y"] + y
+
+    def drag(self, start, end):
+        self.page.mouse.move(*self.point(start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.point(end), steps=5)
+        self.page.mouse.up()
+        self.do()
+
+    def hear(self, *keys):
+        self.root.evaluate("(root) => (root.heard = [])")
+        self.do(*keys)
+        self.page.wait_for_function("(root) => root.heard.length", arg=self.root.element_handle())
+        return np.array(self.root.evaluate("(root) => root.heard[0]"), np.float32)
+
+
+@pytest.fixture
+def open_bench(new_page, shared_server, corpus):
+    (corpus / STORE_NAME).unlink(missing_ok=True)
+    return lambda server=shared_server, folder=corpus: Bench(new_page(f"{server.url}?view=review"), folder)
+
+
+@pytest.fixture
+def bench(open_bench):
+    return open_bench()
+
+
+def test_a_whole_review_by_keyboard_typed_without_a_pause(bench):
+    before = bench.stored("made")
+    bench.press("/", "'made'", "Enter", "[", "Shift+ArrowRight", "ArrowRight", "Control+ArrowLeft")
+    bench.press("Alt+ArrowRight", "f", "'a click, <b>here</b>'", "Enter")
+    bench.press("/", "'little'", "Enter", "e", "'litle'", "Enter", "e", "'small'", "Enter", "Control+z", "Control+y")
+    bench.press("/", "'old'", "Enter", "Delete", "/", "'came'", "Enter", "n", "'Fin'", "Enter", "u")
+    bench.do("q", *["Enter"] * 25)
+    expect(bench.saved).to_have_text("Saved")
+    expect(bench.alert).to_be_empty()
+    expect(bench.root.locator("aside")).to_contain_text("a click, <b>here</b>")
+    text = examples.TRANSCRIPT.read_text().replace("little", "small").replace("old ", "") + " Fin"
+    assert [entry.word.text for entry in bench.entries] == text.split()
+    assert all(entry.reviewed for entry in bench.entries)
+    assert bench.stored("made").start == pytest.approx(before.start + 0.029)
+    assert (bench.stored("by").note, bench.stored("Fin").status) == ("a click, <b>here</b>", "unspoken")
+
+    with bench.page.expect_download() as download:
+        bench.do("x", "Enter")
+    exported = annotation.loads(download.value.path().read_bytes(), download.value.suggested_filename)
+    assert [word.text for word in exported.words] == text.split()
+    assert exported.words[3].span == pytest.approx(bench.stored("made").span)
+
+
+def test_a_mouse_drag_moves_a_shared_boundary_and_with_shift_opens_a_pause(bench):
+    bench.find("made")
+    start = bench.stored("made").start
+    bench.drag(start, start + 0.06)
+    moved = bench.stored("made")
+    assert (moved.start, moved.status) == (pytest.approx(start + 0.06, abs=0.004), "manual")
+    assert bench.stored("was").end == moved.start
+    expect(bench.root.locator(".notice")).to_contain_text("“was”")
+    bench.page.keyboard.down("Shift")
+    bench.drag(moved.start + 0.005, moved.start + 0.055)
+    assert bench.stored("made").start == pytest.approx(moved.start + 0.05, abs=0.004)
+    assert bench.stored("was").end == moved.start
+
+
+def test_playback_is_exact_to_the_sample_and_slower_at_the_same_pitch(bench, corpus):
+    samples, rate = soundfile.read(corpus / "talk.wav", dtype="float32")
+    bench.root.evaluate(RECORD_SOUND)
+    bench.find("story")
+    bench.do("[", "Control+ArrowRight")
+    first, stop = (int(time * rate + 0.5) for time in bench.stored("story").span)
+    word = samples[first:stop]
+    assert np.array_equal(bench.hear("Tab"), word)
+    assert np.array_equal(bench.hear(","), samples[first - 5600 : first])
+    assert np.array_equal(bench.hear("."), samples[first : first + 5600])
+    assert np.array_equal(bench.hear("Space"), samples[first - 8000 : stop + 8000])
+    slow = bench.hear("Escape", "s", "s", "Tab")
+    assert len(slow) == 2 * len(word)
+    centres = [np.average(np.fft.rfftfreq(len(x)), weights=np.abs(np.fft.rfft(x)) ** 2) for x in (word, slow)]
+    assert centres[1] == pytest.approx(centres[0], rel=0.15)
+    bench.hear("l", "Space")
+    bench.page.wait_for_function("(root) => root.heard.length > 1", arg=bench.root.element_handle())
+    expect(bench.root.locator(".playhead")).to_be_visible()
+    bench.do("Tab")
+    expect(bench.root.locator(".playhead")).to_be_hidden()
+
+
+def test_the_keys_are_shown_the_editor_can_be_left_and_the_trellis_is_one_key_away(bench):
+    bench.do("?")
+    expect(bench.root.locator(".sheet")).to_contain_text("Snap to zero crossings")
+    bench.do("Escape", "Escape", "Escape", "Tab")
+    expect(bench.root.get_by_role("button", name="Loop")).to_be_focused()
+    bench.press("t")
+    expect(bench.root).to_be_hidden()
+
+
+def test_an_edit_shows_as_saved_only_after_its_commit(bench, corpus):
+    with closing(sqlite3.connect(corpus / STORE_NAME)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        bench.press("Enter")
+        expect(bench.alert).to_contain_text("not saved yet")
+        expect(bench.saved).to_have_text("Saving…")
+    expect(bench.saved).to_have_text("Saved")
+    assert sum(entry.reviewed for entry in bench.entries) == 1
+
+
+def test_a_second_tab_cannot_overwrite_unseen_and_its_later_keys_are_held_back(open_bench):
+    first, second = open_bench(), open_bench()
+    for bench in (first, second):
+        bench.find("story")
+    second.press("e", "'yarn'")  # an open field keeps it from looking again
+    first.do("e", "'tale'", "Enter")
+    second.do("Enter", "Delete")
+    expect(second.alert).to_contain_text("changed in another tab")
+    expect(second.alert).to_contain_text("Not applied, because they came after it: Delete")
+    expect(second.saved).to_have_text("Not saved")
+    expect(second.selected).to_have_text("tale")
+    assert first.stored("tale")
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's limits on another process")
+def test_a_disk_that_takes_no_more_and_a_lost_connection_are_plain_to_see(open_bench, serve, corpus, tmp_path):
+    folder = shutil.copytree(corpus, tmp_path / "corpus")
+    server = serve(folder)
+    bench = open_bench(server, folder)
+    bench.do("Enter")
+    word = bench.selected.inner_text()
+    limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1, limits[1]))
+    bench.do("Enter")
+    expect(bench.alert).to_contain_text("full")
+    expect(bench.saved).to_have_text("Not saved")
+    expect(bench.selected).to_have_text(word)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+    bench.do("Enter")
+    expect(bench.saved).to_have_text("Saved")
+
+    server.process.send_signal(signal.SIGKILL)
+    expect(bench.alert).to_contain_text("connection to the server is lost")
+    expect(bench.saved).to_have_text("Disconnected")
+    assert sum(entry.reviewed for entry in bench.entries) == 2

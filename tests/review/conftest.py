@@ -1,0 +1,79 @@
+import shutil
+import time
+
+import pytest
+from benchmarks.review import write_repeated
+
+from alignscope.speech import examples
+from alignscope_explorer.review import ReviewView
+from alignscope_explorer.state import State
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """A corpus of two recordings whose emissions are in the cache: the example, once and twice over."""
+    monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path / "cache"))
+    folder = tmp_path / "corpus"
+    folder.mkdir()
+    for name, copies in (("once", 1), ("twice", 2)):
+        write_repeated(
+            folder / f"{name}.wav", examples.AUDIO, examples.speech(), examples.TRANSCRIPT.read_text(), copies
+        )
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+class Visitor:
+    """Sends a view the requests that the browser would, and keeps the last scene."""
+
+    def __init__(self, folder, state=None):
+        self.state = state or State(view="review")
+        self.view = ReviewView(self.state, folder)
+        self.scene = {}
+        self.wait(lambda: not self.scene["waiting"] and not self.aligning)
+
+    @property
+    def aligning(self):
+        corpus = self.view._session.corpus
+        return corpus is not None and corpus._thread is not None
+
+    def send(self, command, mark=None, **options):
+        request = {"kind": "command", "command": command, "options": options, "range": mark}
+        self.scene = self.view._answer(request).result()
+        return self.scene
+
+    def do(self, command, **options):
+        assert self.send(command, **options)["failure"] is None
+        return self.scene
+
+    def wait(self, condition):
+        deadline = time.monotonic() + 300
+        while self.send("refresh") and not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    def find(self, text):
+        self.do("search", text=text)
+        return self.word(text)
+
+    def word(self, text):
+        return next(word for word in self.view.annotation.words if word.text.startswith(text))
+
+    @property
+    def selected(self):
+        return self.scene["details"]["text"]
+
+    @property
+    def rows(self):
+        return self.scene["list"]["rows"]
+
+
+@pytest.fixture
+def visit():
+    return Visitor
+
+
+@pytest.fixture
+def visitor(folder):
+    """On the recording "once"."""
+    return Visitor(folder)
