@@ -214,3 +214,11 @@ def test_a_disk_that_takes_no_more_and_a_lost_connection_are_plain_to_see(open_b
     expect(bench.alert).to_contain_text("connection to the server is lost")
     expect(bench.saved).to_have_text("Disconnected")
     assert sum(entry.reviewed for entry in bench.entries) == 2
+
+
+def test_with_no_folder_the_example_is_reviewed_and_the_page_says_that_edits_end_with_it(open_bench, server):
+    bench = open_bench(server, None)
+    bench.do("Enter")
+    expect(bench.root.locator(".progress")).to_contain_text("1 of 25 reviewed")
+    expect(bench.saved).to_have_text("Kept in this page")
+    expect(bench.alert).to_contain_text("only until this page is closed")

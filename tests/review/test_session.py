@@ -52,7 +52,7 @@ def test_the_queue_keeps_its_place_through_skips_edits_and_looks_at_a_neighbour(
     visitor.do("step_list", step=-1)
     assert visitor.selected == order[1]
     visitor.do("accept")
-    visitor.do("select", id=next(i for i, w in enumerate(visitor.view.annotation.words) if w.text == order[-1]))
+    visitor.do("select", id=next(i for i, w in enumerate(visitor.view.annotation.words) if w.text == "ships"))
     visitor.do("accept")
     assert visitor.selected == order[2]
 

@@ -87,7 +87,10 @@ def delete(session: Session) -> None:
 
 
 def unspoken(session: Session) -> None:
-    _edit_and_play(session, edits.mark_unspoken if session.entry.word.span else edits.mark_spoken)
+    if session.entry.word.span:
+        session.edit(edits.mark_unspoken, session.entry.id)
+    else:
+        _edit_and_play(session, edits.mark_spoken)
 
 
 def release(session: Session) -> None:

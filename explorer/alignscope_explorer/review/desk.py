@@ -71,7 +71,9 @@ class Desk:
         """What the model hears in a word's place, if that is not the word."""
         if self.emissions is None or word.span is None:
             return ""
-        heard = self.emissions.heard(*(round(time / self.emissions.frame_seconds) for time in word.span)).lower()
+        # The model's spikes come late, so the last one of the word before may lie just inside this word.
+        span = word.span if word.status == "manual" or word.raw_start is None else (word.raw_start, word.span[1])
+        heard = self.emissions.heard(*(round(time / self.emissions.frame_seconds) for time in span)).lower()
         return "" if fold(heard) == fold(word.reading or word.text) else f"“{heard}”" if heard else "nothing"
 
     def _warm_up(self) -> None:

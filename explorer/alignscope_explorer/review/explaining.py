@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import alignscope as als
 from alignscope import speech
-from alignscope.annotation.review import Document
+from alignscope.annotation.review import Document, Edge
 from alignscope.errors import NoPathError
 from alignscope.speech.text import WrittenWord
 from alignscope_explorer.recording import Recording
 from alignscope_explorer.runner import Progress
 
 from .desk import Desk
+from .outline import Id
 
 
 def recording_of(desk: Desk, model: str | None, progress: Progress) -> Recording:
@@ -23,6 +24,18 @@ def recording_of(desk: Desk, model: str | None, progress: Progress) -> Recording
     except NoPathError:  # a person can make a word shorter than its letters' frames
         result = speech.align_recording(emissions, transcript)
     return Recording.from_result(result, desk.name or audio.path.name, audio=audio.path)
+
+
+def moment_of(desk: Desk, key: Id | None, edge: Edge) -> float:
+    """The frame that explains a boundary: where the path enters or leaves the word, or where a person pinned it."""
+    if key is None:
+        return 0.0
+    (start, end), frame = desk.outline.span(key), desk.emissions.frame_seconds if desk.emissions else 0.0
+    if isinstance(key, int):
+        entry = desk.document[key]
+        start = start if entry.start_by else entry.word.raw_start or start
+        end = end - frame if entry.end_by else entry.word.raw_end or end
+    return start + frame / 2 if edge == "start" else end - frame / 2
 
 
 def _pins(document: Document, transcript: "speech.Transcript", emissions: "speech.Emissions") -> Iterator["als.Pin"]:

@@ -127,9 +127,9 @@ def accept_window(session: Session) -> None:
     if last is None or (following := outline.neighbour(last, 1)) is None:
         session.say(f"{session.effects.notice or ''} This is the end of the recording.")
         return
-    session.select(following)
     first, stop = outline.span(following)
     width = max(session.view[1] - session.view[0], stop - first + 0.2)
+    session.select(following)
     session.view = session.effects.view = session.effects.play = (first - 0.1, first - 0.1 + width)
 
 

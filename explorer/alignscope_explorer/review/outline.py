@@ -37,9 +37,11 @@ class Outline:
             self._table = np.array([_row(entry) for entry in entries], float).reshape(-1, 4)
         starts, ends, reviewed, doubtful = self._table.T
         self.reviewed, self.doubtful = reviewed > 0, doubtful > 0
-        # An unspoken word stands where the word before it ends, or where the first spoken one starts.
+        # An unspoken word stands midway between its spoken neighbours.
         spoken = ~np.isnan(starts)
-        places = np.fmax(np.fmax.accumulate(ends), starts[spoken][0] if spoken.any() else 0.0)
+        before = np.nan_to_num(np.fmax.accumulate(ends), nan=document.frame.start)
+        after = np.nan_to_num(np.fmin.accumulate(starts[::-1])[::-1], nan=document.frame.duration)
+        places = (before + after) / 2
         self._starts, self._ends = np.where(spoken, starts, places), np.where(spoken, ends, places)
         self.stretches = {stretch_id(stretch): stretch for stretch in document.untranscribed}
 

@@ -17,7 +17,7 @@ from .outline import Id, Span
 from .strays import Strays
 
 WINDOW_SECONDS = 2.5
-CONTEXT_SECONDS = 0.5
+CONTEXT_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -270,6 +270,7 @@ class Session:
     def use_listing(self, listing: Listing, *, go: bool = True) -> None:
         """Bring a list to the front, and go to its first row. The corpus table stays on the open file."""
         self.listing, self.menu = listing, None
+        self.say("")
         if isinstance(listing, Files):
             here = self.awaited or Place(self.desk.name if self.desk else None)
             listing.index = next((i for i, place in enumerate(listing.places) if place.name == here.name), -1)

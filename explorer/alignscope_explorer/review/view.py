@@ -15,7 +15,7 @@ from alignscope_explorer.state import State
 
 from .commands import COMMANDS
 from .corpus import corpus_at
-from .explaining import recording_of
+from .explaining import moment_of, recording_of
 from .scene import scene, tiers
 from .session import Effects, Session
 from .strays import Strays
@@ -105,8 +105,7 @@ class ReviewView(pn.viewable.Viewer):
         """Show the boundary in hand in the trellis."""
         session, state = self._session, self._state
         desk = session.open_desk
-        # A little way into the word, so that the cell selected is one of its own.
-        time = session.boundary + (0.01 if session.edge == "start" else -0.01)
+        time = moment_of(desk, session.cursor, session.edge)
         document, recording = self._explained
         same = state.recording is not None and state.recording.audio == desk.sound.audio.path
         if desk.item is None and same:

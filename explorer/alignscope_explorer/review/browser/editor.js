@@ -12,6 +12,7 @@ export class Editor {
   scene = null
   range = null // swept with the mouse; a click leaves one of no length, as Praat's cursor
   dragged = null // the time of the boundary under the mouse
+  loading = null // a promise, while the window's tiles are on their way
   #frame = 0
 
   constructor({ onView, onError }) {
@@ -28,14 +29,25 @@ export class Editor {
   timeAt = (x) => this.view[0] + (x / this.width) * (this.view[1] - this.view[0])
 
   setView([start, end]) {
-    const { sound } = this
-    const { duration } = sound
+    const { duration } = this.sound
     const width = clamp(end - start, Math.min(NARROWEST_SECONDS, duration), duration)
     const from = clamp((start + end - width) / 2, 0, duration - width)
     this.view = [from, from + width]
-    if (width <= DETAIL_SECONDS) this.loading = sound.load(from - 0.01, from + width + 0.01).catch((error) => this.sound === sound && this.onError(error))
+    this.loading ??= this.#loadWindow()
     this.onView()
     this.invalidate()
+  }
+
+  /** One window at a time, and then the newest: those scrolled past are never fetched. */
+  async #loadWindow() {
+    await null // so that `loading` is set before it is cleared
+    for (let loaded; this.sound && loaded !== this.view; ) {
+      const { sound, view } = this
+      loaded = view
+      if (view[1] - view[0] > DETAIL_SECONDS) continue
+      await sound.load(view[0] - 0.01, view[1] + 0.01).catch((error) => this.sound === sound && this.onError(error))
+    }
+    this.loading = null
   }
 
   zoom(factor, about) {

@@ -12,6 +12,7 @@ const TOOLS = [
 export class Header {
   #failure = null
   #banners = ""
+  #typing = false
 
   constructor(bench) {
     this.bench = bench
@@ -30,6 +31,11 @@ export class Header {
 
   say(text) {
     this.notice.textContent = this.notice.title = text
+  }
+
+  whileTyping(typing) {
+    this.#typing = typing
+    this.show()
   }
 
   takeFocus() {
@@ -79,7 +85,7 @@ export class Header {
   #standing() {
     const { scene, queue, link } = this.bench
     if (link.lost) return ["bad", "Disconnected"]
-    if (queue.edits) return ["pending", "Saving…"]
+    if (queue.edits) return ["pending", this.#typing ? "Enter saves, Esc cancels" : "Saving…"]
     if (this.#failure?.unsaved) return ["bad", "Not saved"]
     return scene?.saved ?? ["pending", ""]
   }

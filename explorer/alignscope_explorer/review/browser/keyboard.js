@@ -67,7 +67,7 @@ export class CommandQueue {
 }
 
 /** A one-line field. It takes the keyboard at once, so that the letters that follow are never read as commands. */
-export function openField(parent, label, onClose) {
+export function openField(parent, label, { onClose, onTab }) {
   const input = h("input", { ariaLabel: label, spellcheck: false })
   const field = h("label.field", {}, h("span", {}, label), input)
   let typed = false
@@ -85,6 +85,7 @@ export function openField(parent, label, onClose) {
       event.stopPropagation()
       if (event.isComposing || !["Enter", "Tab", "Escape"].includes(event.key)) return
       event.preventDefault()
+      if (event.key === "Tab") return onTab() // as in Praat, it plays while one types
       // An untouched field stands for the text that it would have been filled with.
       close(event.key === "Escape" ? null : typed ? input.value : undefined)
     }

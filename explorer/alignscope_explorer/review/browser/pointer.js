@@ -10,7 +10,7 @@ export function followPointer(editor, run) {
   const { canvas, strip } = editor
   const inLane = (event, name) => editor.lanes[name].top <= event.offsetY && event.offsetY < editor.lanes[name].bottom
 
-  /** Of a shared boundary's two words, the one on the pointer's side is taken: that is the one a split moves. */
+  /** Of a shared boundary's two words the selected one is taken, or for a split the one on the pointer's side. */
   function boundaryAt(event) {
     let [found, nearest] = [null, GRIP_PIXELS]
     if (event.offsetY > editor.lanes.words.bottom) return null
@@ -18,7 +18,8 @@ export function followPointer(editor, run) {
       if (word.kind === "unspoken" || editor.x(word.span[1]) - editor.x(word.span[0]) < 2) continue
       word.span.forEach((time, side) => {
         const offset = event.offsetX - editor.x(time)
-        const distance = Math.abs(offset) + (offset < 0 === (side === 1) ? 0 : 0.1)
+        const selected = !event.shiftKey && word.id === editor.scene.cursor?.word
+        const distance = Math.abs(offset) + (selected ? 0 : offset < 0 === (side === 1) ? 0.1 : 0.2)
         if (distance < nearest) [found, nearest] = [{ word, side }, distance]
       })
     }
@@ -57,10 +58,10 @@ export function followPointer(editor, run) {
       editor.dragged = clamp(editor.timeAt(event.offsetX) + grip, low, high)
     }
     const place = { id: word.id, edge: side ? "end" : "start" }
-    track(canvas, down, move, async (event, moved) => {
+    track(canvas, down, move, async (_, moved) => {
       editor.range = null
       const time = editor.dragged
-      await (moved ? run("move", { ...place, time, split: event.shiftKey }) : run("select", place))
+      await (moved ? run("move", { ...place, time, split: down.shiftKey }) : run("select", place))
       if (editor.dragged === time) editor.dragged = null
       editor.invalidate()
     })

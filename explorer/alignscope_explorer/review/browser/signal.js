@@ -52,7 +52,7 @@ export function drawWave(pen, { view, sound }, { top, bottom }) {
 
 export function drawSpectrogram(pen, { view, sound, x }, { top, bottom }) {
   if (view[1] - view[0] > DETAIL_SECONDS) {
-    pen.text("faint", `Zoom in to ${DETAIL_SECONDS} s or less for the spectrogram`, pen.width / 2, (top + bottom) / 2, { font: "13px" })
+    pen.text("faint", `Zoom in to ${DETAIL_SECONDS} s or less for the spectrogram`, 12, top + 16, { font: "13px", align: "left" })
     return
   }
   const { bins, hop, rate, tileLength, ceiling } = sound

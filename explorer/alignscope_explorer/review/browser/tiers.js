@@ -67,11 +67,11 @@ export function drawBoundaries(pen, { x, tiers, view }, lanes) {
     if (word.kind === "unspoken") continue
     word.span.forEach((time, edge) => {
       pen.line("boundary", x(time), lanes.wave.top, lanes.words.top, { alpha: 0.45, dash: word.reviewed ? [] : [4, 3] })
-      // A wedge two standard deviations wide on each side.
+      // A wedge two standard deviations wide on each side. Wide ones are fainter, or they would hide the others.
       const reach = x(time + 2 * word.spread[edge]) - x(time)
       if (!reach) return
       const floor = lanes.wave.bottom
-      Object.assign(pen.context, { fillStyle: pen.colour("spread"), globalAlpha: 0.55 })
+      Object.assign(pen.context, { fillStyle: pen.colour("spread"), globalAlpha: clamp(40 / reach, 0.08, 0.55) })
       pen.context.fill(new Path2D(`M${x(time) - reach},${floor} L${x(time)},${floor - 14} L${x(time) + reach},${floor}`))
       pen.context.globalAlpha = 1
     })

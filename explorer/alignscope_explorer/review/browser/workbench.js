@@ -87,7 +87,7 @@ class Workbench {
   run = (command, options = {}, key = "id" in options ? null : this.keys.find((entry) => entry.command === command)) => {
     if (command !== "escape") this.#escapes = 0
     const edits = key?.edits || command === "move" || command === "choose"
-    const field = key?.asks && openField(this.editor.stage, key.asks, this.focus)
+    const field = key?.asks && openField(this.editor.stage, key.asks, { onClose: this.focus, onTab: () => this.editor.sound && this.local.play() })
     const { sound } = this.editor
     const action = async () => {
       const { sheet } = this.parts
@@ -102,7 +102,9 @@ class Workbench {
         const { lanes, x } = this.editor
         const { cursor, texts } = this.scene
         const place = cursor && lanes && command !== "search" ? { x: x((cursor.span[0] + cursor.span[1]) / 2), y: lanes.words.bottom } : { x: Infinity, y: 80 }
+        this.header.whileTyping(true)
         options.text = await field.ask(texts[command] ?? "", place)
+        this.header.whileTyping(false)
         if (options.text === null) return
       }
       await this.#send(command, options, edits)
