@@ -90,7 +90,7 @@ def time_starts(browser: Browser, rounds: int) -> dict[str, list[float]]:
 def wait_for_comparison(page: Page) -> None:
     """Until then torch is being imported."""
     page.get_by_role("cell", name="torchaudio").wait_for()
-    page.get_by_role("cell", name="Loading…").wait_for(state="detached", timeout=120_000)
+    page.get_by_role("cell", name="Loading…").first.wait_for(state="detached", timeout=120_000)
 
 
 def time_moves(browser: Browser, path: Path, seconds: float, moves: int) -> dict[str, list[float]]:

@@ -148,6 +148,13 @@ class Runner:
     def _closed(self) -> bool:
         return self._served and self._document.session_context is None
 
+    @property
+    def _loading(self) -> bool:
+        """Whether the browser has fetched the page but not yet drawn it. Panel drops what changes in between."""
+        session = self._served and not self._closed and self._document.session_context.session
+        with set_curdoc(self._document):
+            return bool(session and session.connection_count) and not pn.state.loaded
+
     async def _with_page(self, callback: Callable[[], None]) -> None:
         """Call back holding the page's lock, without which Bokeh refuses changes."""
 
@@ -158,6 +165,8 @@ class Runner:
                 except Exception as error:
                     self._on_error(describe(error))
 
+        while self._loading:
+            await asyncio.sleep(0.01)
         if not self._served:
             await guarded()
         elif not self._closed:

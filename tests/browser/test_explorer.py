@@ -24,7 +24,7 @@ class Explorer:
         return self.page.evaluate(f"([name, column]) => [...{NAMED}(name).data[column]]", [source, column])
 
     def until(self, source, column, condition):
-        self.page.wait_for_function(f"(values = [...{NAMED}('{source}').data['{column}']]) => {condition}")
+        self.page.wait_for_function(f"((values) => {condition})([...{NAMED}('{source}').data['{column}']])")
 
     def until_summary(self, pattern):
         self.page.wait_for_function(f"(pattern) => new RegExp(pattern).test({NAMED}('summary').text)", arg=pattern)
@@ -50,8 +50,8 @@ class Explorer:
 
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("option", name=option, exact=True).click()
-        expect(self.page.get_by_role("listbox")).to_have_count(0)
+        self.page.locator("[role=menuitem]").get_by_text(option, exact=True).click()
+        expect(self.page.locator("[role=menuitem]")).to_have_count(0)
 
     def drop(self, **files):
         payload = [
@@ -84,7 +84,7 @@ def test_the_first_screen_shows_the_best_path_and_a_drag_moves_it_before_the_but
     explorer.until("torchaudio", "y", "values.length > 0")
     page.evaluate(f"() => {{ window.heat = {NAMED}('emission image').data }}")
 
-    explorer.press_on("Skip cost, all tokens")(0.25)
+    explorer.press_on("Skip cost, all tokens")(0.15)
     cost = float(page.get_by_role("slider", name="Skip cost, all tokens").get_attribute("aria-valuetext"))
     expected = als.align(emissions.log_probs, tokens, skip_cost=cost)
     explorer.until_summary(f"{-expected.score:.2f}".rstrip("0.") + " ")
@@ -173,7 +173,7 @@ def test_dropped_emissions_open_for_their_visitor_alone_and_words_stay_text(expl
     expect(explorer.page.locator("i", has_text="voice")).to_have_count(0)
     other = Explorer(new_page(server.url))
     other.page.get_by_role("combobox", name="Recording").click()
-    expect(other.page.get_by_role("option")).to_have_text([examples.SPEECH_TITLE, examples.TIE_TITLE])
+    expect(other.page.locator("[role=menuitem]")).to_have_text([examples.SPEECH_TITLE, examples.TIE_TITLE])
 
 
 def test_dropped_audio_waits_for_typed_text_and_goes_through_the_model(explorer):
@@ -184,13 +184,13 @@ def test_dropped_audio_waits_for_typed_text_and_goes_through_the_model(explorer)
     page.get_by_role("button", name="Transcript…").click()
     expect(page.get_by_label("Model")).to_have_count(0)
     page.get_by_role("textbox", name="Transcript").fill("This voice was made by a computer.")
-    page.get_by_role("button", name="Align").click()
+    page.get_by_role("button", name="Align", exact=True).click()
     expect(page.get_by_role("combobox", name="Recording")).to_have_text("talk.flac", timeout=300_000)
     explorer.until("word boxes", "word", "values.join(' ') == 'This voice was made by a computer.'")
 
 
 def test_an_error_is_told_in_plain_words_and_leaves_the_work_in_place(explorer):
-    explorer.press_on("Skip cost, all tokens")(0.25)
+    explorer.press_on("Skip cost, all tokens")(0.15)
     explorer.page.mouse.up()
     explorer.until("dropped words", "word", "values.length == 1")
     explorer.drop(**{"<b>bad.npz": saved(log_probs=np.zeros((5, 7)), vocabulary=["-", "a"], tokens=[1])})

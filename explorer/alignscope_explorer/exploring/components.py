@@ -31,7 +31,7 @@ class CostSlider(JSComponent):
     _busy__ignore: ClassVar = ["cost", "data.cost"]  # the page's busy flag would be sent twice for each move
 
     def __init__(self, value: float = math.inf, **params: Any) -> None:
-        super().__init__(**{"sizing_mode": "stretch_width", "height": 48, "margin": (2, 10), **params})
+        super().__init__(**{"sizing_mode": "stretch_width", "height": 52, "margin": (2, 10), **params})
         self.value = value
 
     @property

@@ -60,11 +60,11 @@ class Controls(View):
             margin=(12, 10, 6, 4),
         )
         presets = pn.Row(
+            small_button("All off", partial(self._use_costs, Settings()), description="All off: plain alignment"),
             small_button(
-                "All off", partial(self._use_costs, Settings()), description="Plain alignment, as torchaudio does it"
-            ),
-            small_button(
-                "Pipeline’s costs", partial(self._use_costs, PIPELINE), description="What alignscope align uses"
+                "Pipeline’s costs",
+                partial(self._use_costs, PIPELINE),
+                description="Pipeline’s costs: those that alignscope align uses",
             ),
             margin=(0, 2),
         )

@@ -46,7 +46,7 @@ class Explorer(View):
             self._tabs,
             self._holder,
             sizing_mode="stretch_width",
-            styles={"height": "clamp(160px, 25vh, 300px)", "flex": "none", "border-top": RULE},
+            styles={"height": "clamp(150px, 23vh, 300px)", "flex": "none", "border-top": RULE},
         )
         side = pn.Column(
             Opener(state),

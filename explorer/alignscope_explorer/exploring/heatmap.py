@@ -11,8 +11,8 @@ from .plotting import PIXELS, RowLabels, add_colour_bar, source, time_figure
 from .pooling import Window, bin_size, columns_that_matter, max_pool
 
 ALL_ROWS = 34
-"""A vocabulary up to this size is shown whole."""
-CHOSEN_ROWS = 16
+"""A vocabulary of letters is shown whole up to this size."""
+CHOSEN_ROWS = 12
 DARKEST = -16.0
 
 
@@ -27,7 +27,8 @@ class Heat:
 def heat_of(solution: Solution, frames: Window) -> Heat:
     recording, window = solution.recording, slice(*frames)
     scores, columns = solution.log_probs[window], np.arange(len(recording.vocabulary))
-    if len(columns) > ALL_ROWS:
+    long_labels = sum(len(label) > 2 and label[0] not in "<[" for label in recording.vocabulary[:ALL_ROWS])
+    if len(columns) > (CHOSEN_ROWS if long_labels else ALL_ROWS):
         columns = columns_that_matter(scores, solution.alignment.columns[window], CHOSEN_ROWS)
         scores = scores[:, columns]
     size = bin_size(frames, PIXELS)
@@ -38,11 +39,12 @@ def heat_of(solution: Solution, frames: Window) -> Heat:
 
 class Heatmap:
     def __init__(self, time: Range1d) -> None:
-        self.plot = time_figure("emissions", time, sizing_mode="stretch_width", height=190, min_border_bottom=2)
+        self.plot = time_figure("emissions", time, sizing_mode="stretch_both", min_border_bottom=2)
+        self.plot.styles = {"flex": "1 1 0", "min-height": "0"}
         self.plot.xaxis.visible = False
         self._image = source("emission image", "image", "x", "dw", "dh")
         self._mapper = LinearColorMapper(theme.HEAT, low=DARKEST, high=0)
-        self._rows = RowLabels(self.plot, "10px")
+        self._rows = RowLabels(self.plot)
         self._labels = source("emission labels", "label")
         cells = self.plot.image("image", "x", -0.5, "dw", "dh", source=self._image, color_mapper=self._mapper)
         add_colour_bar(self.plot, self._mapper, "log-probability")
@@ -58,10 +60,8 @@ class Heatmap:
         low, high = float(finite.min(initial=-1)), float(finite.max(initial=0))
         self._mapper.update(low=max(low, high + DARKEST), high=high)
         self.plot.y_range.update(start=-0.5, end=rows - 0.5)
-        # Thirty labels do not fit one above the other, so they take turns in three columns.
-        indent = [
-            " " * 3 * (row % 3) if rows > CHOSEN_ROWS and len(label) < 3 else ""
-            for row, label in enumerate(heat.labels)
-        ]
-        shown = [row for row, label in enumerate(heat.labels) if rows <= CHOSEN_ROWS or len(label) < 3]
-        self._rows.show(shown, [heat.labels[row] + indent[row] for row in shown])
+        if rows <= CHOSEN_ROWS:
+            self._rows.show(range(rows), heat.labels)
+        else:  # too many to stand one above the other: the short ones take turns in four columns
+            short = [row for row, label in enumerate(heat.labels) if len(label) < 3]
+            self._rows.show(short, [heat.labels[row] + "\N{EM SPACE}" * (row % 4) for row in short])

@@ -45,13 +45,13 @@ class Navigation(View):
         }
         actions = {key: partial(self._when_ready, action) for key, action in actions.items()}
         buttons = [
-            small_button(label, actions[key], description=f"Key: {keys}")
+            small_button(label, actions[key], description=f"{label} ({keys})")
             for label, key, keys in (
                 ("Zoom in", "+", "+"),
                 ("Out", "-", "−"),
                 ("All", "0", "0"),
-                ("Next tie", "t", "T, and Shift+T for the one before"),
-                ("Next disagreement", "d", "D, and Shift+D for the one before"),
+                ("Next tie", "t", "T; Shift+T goes back"),
+                ("Next disagreement", "d", "D; Shift+D goes back"),
             )
         ]
         self.keys = Keys(actions)

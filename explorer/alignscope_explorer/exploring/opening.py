@@ -8,6 +8,7 @@ import panel as pn
 import panel_material_ui as pmui
 import param
 
+from alignscope import speech
 from alignscope.annotation.model import join_words
 from alignscope.errors import InputError
 from alignscope.speech import AUDIO_SUFFIXES, DEFAULT_MODEL, EMISSION_SUFFIXES
@@ -42,6 +43,8 @@ class Opener(View):
         self._uploads: Uploads | None = None
         self._dropped: dict[str, Path] = {}
         """By role, the uploads that wait for their other half."""
+        self._heard: set[tuple[Path, str | None]] = set()
+        """The uploads that a model has been given."""
         self._files = state.access.files({*AUDIO_SUFFIXES, *EMISSION_SUFFIXES})[:LISTED_FILES]
         self._default_model = state.model or DEFAULT_MODEL
 
@@ -53,7 +56,7 @@ class Opener(View):
         self._drop = pmui.FileInput(
             label="Drop files",
             uploaded_label="Drop files",
-            description=f"Audio and its transcript, or saved emissions. Up to {UPLOAD_LIMIT / 1e6:,.0f} MB.",
+            description=f"Drop files: audio and transcript, or emissions. Up to {UPLOAD_LIMIT / 1e6:,.0f} MB.",
             multiple=True,
             max_total_file_size=UPLOAD_LIMIT,
             chunk_size=2**22,
@@ -120,11 +123,13 @@ class Opener(View):
         if self._uploads is None:
             self._uploads = uploads = Uploads()
             if is_served():
-                pn.state.on_session_destroyed(lambda _: uploads.close())
+                pn.state.on_session_destroyed(lambda _: _remove(uploads, self._heard))
         return self._uploads.save(name, content)
 
     def _open_dropped(self, source: Path, transcript: Path | str | None, model: str | None) -> None:
         vocabulary = self._dropped.get("vocabulary")
+        if source.suffix.lower() not in EMISSION_SUFFIXES:
+            self._heard.add((source, model))
         # If this fails, the next recording dropped must not be aligned to this one's text.
         self._dropped.pop("transcript", None)
         self._open(
@@ -187,6 +192,13 @@ class Opener(View):
             self._open(
                 lambda _: replace(loading.from_emissions(recording.emissions, text, name), audio=recording.audio)
             )
+
+
+def _remove(uploads: Uploads, heard: set[tuple[Path, str | None]]) -> None:
+    """Delete a visitor's uploads, and what the cache has made of them."""
+    for audio, model in heard:
+        speech.forget(audio, model=model)
+    uploads.close()
 
 
 def _role(name: str) -> str:

@@ -66,14 +66,13 @@ def add_colour_bar(plot: figure, mapper: ColorMapper, title: str) -> ColorBar:
 class RowLabels:
     """Names on the vertical axis. Bokeh's own label overrides would read a `$$` in a token as TeX."""
 
-    def __init__(self, plot: figure, size: str) -> None:
+    def __init__(self, plot: figure) -> None:
         self._names = source(f"{plot.name} rows", "row", "label")
         self._ticker = FixedTicker(ticks=[])
         plot.yaxis.ticker = self._ticker
         plot.yaxis.formatter = CustomJSTickFormatter(
             args={"names": self._names}, code="return names.data.label[names.data.row.indexOf(tick)] ?? ''"
         )
-        plot.yaxis.styles = {"font-size": size}  # the page's theme sizes labels in em
         plot.yaxis.major_label_standoff = 0
 
     def show(self, rows: Sequence[int], labels: Sequence[str]) -> None:

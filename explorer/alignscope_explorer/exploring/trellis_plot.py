@@ -32,12 +32,13 @@ TITLES = {
     "posterior": "posterior",
 }
 OVERLAYS = {
-    "torchaudio": (theme.TORCHAUDIO, "dashed"),
-    "oracle": (theme.ORACLE, "dotted"),
-    "alternative": (theme.ALTERNATIVE, "solid"),
+    "torchaudio": (theme.TORCHAUDIO, "solid", 6),
+    "oracle": (theme.ORACLE, "dotted", 6),
+    "alternative": (theme.ALTERNATIVE, "dashed", 4),
 }
+"""Colour, dash and width. They lie under our path and are wider, so that both show where they agree."""
 LABELLED_ROWS = 26
-DEEPEST = {"emission": 16.0, "loss": 60.0}
+DEEPEST = {"emission": 16.0, "loss": 300.0}
 """Nats from the strongest colour to the faintest."""
 CLOCK = """
 const digits = ticks.length > 1 ? Math.max(0, Math.ceil(-Math.log10(ticks[1] - ticks[0]) - 1e-6)) : 2
@@ -49,9 +50,10 @@ return `${Math.floor(time / 60)}:${seconds < 10 ? "0" : ""}${seconds}`
 
 class TrellisPlot:
     def __init__(self, time: Range1d) -> None:
-        plot = self.plot = time_figure("trellis", time, sizing_mode="stretch_both", min_height=240, min_border_top=2)
+        plot = self.plot = time_figure("trellis", time, sizing_mode="stretch_both", min_border_top=2)
+        plot.styles = {"flex": "2.2 1 0", "min-height": "0"}
         plot.xaxis.formatter = CustomJSTickFormatter(code=CLOCK)
-        self._rows = RowLabels(plot, "12px")
+        self._rows = RowLabels(plot)
         self._dark = False
         self._add_cells()
         self._add_marks()
@@ -98,12 +100,12 @@ class TrellisPlot:
         self._lines = {name: source(name, "x", "y") for name in ("before", "best path", *OVERLAYS)}
         before = plot.line(source=self._lines["before"], color=theme.MOVED, line_width=1.5)
         self._halo = plot.line(source=self._lines["best path"], line_width=5, line_alpha=0.7, line_join="round")
-        items["best path"] = [
-            self._halo,
-            plot.line(source=self._lines["best path"], color=theme.PATH, line_width=2.5, line_join="round"),
-        ]
-        for name, (colour, dash) in OVERLAYS.items():
-            items[name] = [plot.line(source=self._lines[name], color=colour, line_dash=dash, line_width=2)]
+        others = {
+            name: [plot.line(source=self._lines[name], color=colour, line_dash=dash, line_width=width)]
+            for name, (colour, dash, width) in OVERLAYS.items()
+        }
+        path = plot.line(source=self._lines["best path"], color=theme.PATH, line_width=2.5, line_join="round")
+        items |= {"best path": [self._halo, path], **others}
         self._points = {name: source(name, "x", "y", "size") for name in ("skip", "tie", "torchaudio’s fault")}
         for name, marker, colour in zip(
             self._points, ("triangle", "diamond", "square"), (theme.SKIP, theme.TIE, theme.FAULT), strict=True

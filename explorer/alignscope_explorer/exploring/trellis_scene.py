@@ -13,8 +13,8 @@ MIN_ROWS = 9
 NUMBERED = (36, 26)
 """Frames and states up to which cells show their numbers."""
 ARROWED = (70, 48)
-TIE_CELLS = 400_000
-"""In a viewport with more cells than this, only the ties on the best path are looked for."""
+TIE_CELLS = 12_000
+"""With more cells in view, only the ties on the best path are marked: skips make so many that they hide it."""
 TIE_GRID = (220, 70)
 
 

@@ -10,7 +10,7 @@ from .plotting import PIXELS, put, source, time_figure
 from .pooling import Window, thin, visible_runs
 
 MAX_WORDS = 400
-LETTER_PIXELS = 6.4
+LETTER_PIXELS = 6.1
 
 
 class WordStrip:
@@ -25,7 +25,7 @@ class WordStrip:
         self._names = source("word names", "x", "y", "text")
         boxes = plot.quad("left", "right", 1, 0.44, source=self._boxes, color="colour", fill_alpha=0.25, line_alpha=0.7)
         dropped = plot.scatter("x", 0.36, source=self._dropped, marker="triangle", size=10, color=theme.SKIP)
-        self._text = plot.text("x", "y", "text", source=self._names, anchor="center", text_font_size="12px")
+        self._text = plot.text("x", "y", "text", source=self._names, anchor="center", text_font_size="11px")
         self._text.glyph.text_font = value(theme.FONT)
         plot.add_tools(HoverTool(renderers=[boxes, dropped], tooltips="<b>@word</b> @about"))
 
@@ -68,20 +68,29 @@ class WordStrip:
         )
 
         middles = (np.maximum(starts[kept], frames[0]) + np.minimum(ends[kept], frames[1])) / 2
-        names = [
-            (middle * step, y, text)
-            for y, row, centres in ((0.72, kept, middles), (0.14, dropped, at))
-            for middle, text in _with_room(centres, [words[word] for word in row], per_frame)
-        ]
-        put(self._names, **{key: [name[i] for name in names] for i, key in enumerate(("x", "y", "text"))})
+        widths = (ends[kept] - starts[kept]) * per_frame
+        above = _with_room(middles * per_frame, [words[word] for word in kept], widths)
+        # Below go the dropped words, and then those that found no room in their boxes.
+        rest = np.setdiff1d(np.arange(len(kept)), above) if len(kept) < MAX_WORDS // 8 else np.empty(0, int)
+        others, centres = np.append(dropped, kept[rest]), np.append(at, middles[rest])
+        below = _with_room(
+            centres * per_frame,
+            [words[word] for word in others],
+            np.append(np.full(len(dropped), PIXELS), widths[rest]),
+        )
+        put(
+            self._names,
+            x=np.append(middles[above], centres[below]) * step,
+            y=[0.72] * len(above) + [0.14] * len(below),
+            text=[words[word] for word in (*kept[above], *others[below])],
+        )
 
 
-def _with_room(centres: np.ndarray, texts: list[str], pixels_per_frame: float) -> list[tuple[float, str]]:
-    """The labels that do not run into the one before."""
-    shown, taken = [], -np.inf
-    for centre, text in zip(centres, texts, strict=True):
-        half = len(text) * LETTER_PIXELS / 2
-        if centre * pixels_per_frame - half >= taken:
-            shown.append((float(centre), text))
-            taken = centre * pixels_per_frame + half + 2
+def _with_room(centres: np.ndarray, texts: list[str], widths: np.ndarray) -> list[int]:
+    """The labels that can be written without touching, in pixels. Those that fit their `widths` best go first."""
+    halves = np.array([len(text) for text in texts]) * LETTER_PIXELS / 2 + 1.5
+    shown: list[int] = []
+    for label in np.argsort(-widths / halves, kind="stable").tolist():
+        if (np.abs(centres[shown] - centres[label]) >= halves[shown] + halves[label]).all():
+            shown.append(label)
     return shown

@@ -7,9 +7,9 @@ export function render({model, el, view}) {
     const area = view.parent.el
     // In a notebook the page is not ours alone, so the pointer must be over the view.
     if (!area.checkVisibility() || (model.needs_pointer && !area.matches(":hover"))) return
-    if (path[0].matches?.("textarea, select, [contenteditable], [role=combobox], input:not([type=range], [type=checkbox])")) return
-    if (path.some((node) => node.role === "dialog" || node.role === "listbox")) return
-    if (event.key.startsWith("Arrow") && path[0].matches?.("input, [role=tab]")) return
+    if (path[0].matches?.("textarea, select, [contenteditable], input:not([type=range], [type=checkbox])")) return
+    if (path.some((node) => node.role === "dialog" || node.role === "listbox" || node.role === "menuitem")) return
+    if (event.key.startsWith("Arrow") && path[0].matches?.("input, [role=tab], [role=combobox]")) return
     event.preventDefault()
     event.stopPropagation()
     model.send_msg(event.key)
