@@ -26,9 +26,10 @@ from alignscope.speech import load_emissions as load
 from alignscope.speech.boundaries import DEFAULT_CUES, refine
 from alignscope.speech.cues import Cues
 from alignscope.speech.stretches import find_stretches
-from alignscope.speech.timing import Timing, guess_timing
+from alignscope.speech.timing import Timing
 
 MOVED_SECONDS = 0.05
+OTHER_TEXT = "rain fell all night and nobody slept well until two boats crossed over at dawn with bread for us"
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,11 @@ def brief(summary: Summary) -> str:
     return f"{summary.mean * 1000:.1f} ms, {summary.within[25]:.1%}"
 
 
+def words_of(clips: Sequence[Clip]) -> list[str]:
+    """Text to insert. A lone clip's own words would be repeats, of which either copy could be the spoken one."""
+    return [word for clip in reversed(clips) for word in clip.text.split()] if len(clips) > 1 else OTHER_TEXT.split()
+
+
 def mismatch_counts(clip: Clip, strangers: Sequence[str], sizes: range, rng: np.random.Generator) -> Counter[str]:
     """Insert a phrase that was not spoken, delete one that was, and count what the pipeline makes of it, by word."""
     clean = clip.align().words
@@ -118,7 +124,7 @@ def mismatch_counts(clip: Clip, strangers: Sequence[str], sizes: range, rng: np.
 
 def mismatch_shares(clips: Sequence[Clip], sizes: range, rounds: int) -> dict[str, float]:
     rng = np.random.default_rng(1)
-    strangers = [word for clip in reversed(clips) for word in clip.text.split()]
+    strangers = words_of(clips)
     usable = [clip for clip in clips if len(clip.text.split()) >= 12]
     total = sum((mismatch_counts(clip, strangers, sizes, rng) for clip in usable * rounds), Counter[str]())
     ratios = {
@@ -135,7 +141,7 @@ def mismatch_shares(clips: Sequence[Clip], sizes: range, rounds: int) -> dict[st
 def swap_row(name: str, clips: Sequence[Clip], rounds: int) -> list[str]:
     """Where in its clip's queue a word lands when it replaces the word that was said."""
     rng = np.random.default_rng(2)
-    strangers = [word for clip in clips for word in clip.text.split()]
+    strangers = words_of(clips)
     ranks = []
     for clip in [*clips] * rounds:
         words = [word.text for word in clip.align().words]
@@ -177,7 +183,7 @@ class Fitter:
 
     def fit(self) -> tuple[Timing, Cues]:
         """Coordinate descent from the guess for an unknown model. A step must gain 0.02 ms, so noise is not fitted."""
-        best = [guess_timing(self.cases[0][0]), DEFAULT_CUES]
+        best = [Timing(), DEFAULT_CUES]
         error = self.summary(*best).mean
         for scale in (1, 0.5, 0.5, 0.25):
             for part, field in [*product([0], fields(Timing)), *product([1], fields(Cues))]:

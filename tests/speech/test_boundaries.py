@@ -53,6 +53,18 @@ def test_an_unknown_model_with_another_delay_is_calibrated_by_the_audio(example,
     assert np.abs(spans(delayed, spoken_text) - spans(example, spoken_text)).mean() < 0.02
 
 
+def test_a_spike_that_could_be_in_two_places_widens_its_boundary_and_raises_its_word(say):
+    sure = say("one __two __six")
+    frame = round(align_recording(sure, "one two six").annotation.words[1].raw_start / 0.02)
+    log_probs = sure.log_probs.copy()
+    log_probs[[frame - 12, frame]] = np.logaddexp(log_probs[frame] + np.log(0.1), log_probs[frame - 1] + np.log(0.9))
+    before, after = (
+        align_recording(e, "one two six").annotation.words for e in (sure, replace(sure, log_probs=log_probs))
+    )
+    assert after[1].start_spread > 0.1 > before[1].start_spread
+    assert after[1].review_priority == max(word.review_priority for word in after) > before[1].review_priority
+
+
 def test_a_tag_finds_a_noise_in_which_the_model_hears_nothing(say):
     emissions = say("well _______________yes")
     spectrum = np.full((2 * emissions.frames, 16), 60, np.uint8)

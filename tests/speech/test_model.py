@@ -8,7 +8,7 @@ import soundfile
 import soxr
 
 from alignscope.errors import InputError
-from alignscope.speech import align_recording, cached_emissions, compute_emissions, examples
+from alignscope.speech import align_recording, cached_emissions, compute_emissions, examples, forget
 from alignscope.speech import model as running
 
 pytestmark = pytest.mark.usefixtures("model")
@@ -91,6 +91,14 @@ def test_the_cache_goes_by_content_and_survives_damage(tmp_path, monkeypatch, se
     np.testing.assert_array_equal(compute_emissions(path).log_probs, first.log_probs)
     soundfile.write(path, sentence[RATE : 2 * RATE], RATE)
     assert cached_emissions(path) is None
+
+
+def test_forgetting_a_recording_leaves_nothing_of_it_in_the_cache(tmp_path, monkeypatch, encode, sentence):
+    monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path / "cache"))
+    compute_emissions(path := encode(tmp_path / "a.mp3", sentence[:RATE], RATE, "libmp3lame"))
+    assert len(list((tmp_path / "cache").glob("*/*"))) == 2
+    forget(path)
+    assert not list((tmp_path / "cache").glob("*/*"))
 
 
 def test_raising_in_progress_cancels_and_caches_nothing(tmp_path, monkeypatch):

@@ -89,6 +89,7 @@ def test_real_speech_chooses_the_reading_of_a_year(shared_data):
         "THE CAFÉ ISN'T OPEN!",
         "— “The, café – isnʼt” ... open.",
         "the\u00a0ca\u00adfe\tisn't\r\n\r\n* open",
+        "\ufeffthe \x1b[1;32mcafe\x1b[0m isn't open",
         "the cafe—isn't--ｏｐｅｎ",
     ],
 )
@@ -116,6 +117,14 @@ def test_a_word_that_cannot_be_spelled_takes_its_own_speech_and_no_more(example,
     words = align_recording(example, spoken_text.replace("lighthouse", "маяк")).annotation.words
     assert [word.text for word in words if word.status == "estimated"] == ["маяк"]
     np.testing.assert_allclose([word.span for word in words], spans(example, spoken_text), atol=0.04)
+
+
+def test_neighbouring_words_that_cannot_be_spelled_share_their_speech(example, spoken_text):
+    words = align_recording(example, spoken_text.replace("lighthouse", "灯台守")).annotation.words
+    start, end = spans(example, spoken_text)[spoken_text.split().index("lighthouse")]
+    estimated = [word for word in words if word.status == "estimated"]
+    assert (estimated[0].start, estimated[-1].end) == pytest.approx((start, end), abs=0.04)
+    assert [word.end - word.start for word in estimated] == pytest.approx([(end - start) / 3] * 3, abs=0.09)
 
 
 def test_japanese_has_a_unit_for_each_character_and_gains_no_spaces(say):

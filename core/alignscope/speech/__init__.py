@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from alignscope.speech.costs import Costs, trellis_options
     from alignscope.speech.emission_files import load_emissions, save_emissions
     from alignscope.speech.emissions import Emissions
-    from alignscope.speech.model import cached_emissions, compute_emissions
+    from alignscope.speech.model import cached_emissions, compute_emissions, forget
     from alignscope.speech.pipeline import AlignedRecording, align_recording
     from alignscope.speech.text import read_transcript, split_words
     from alignscope.speech.transcript import Transcript
@@ -27,7 +27,7 @@ _MODULES = {
     "costs": ["Costs", "trellis_options"],
     "emission_files": ["load_emissions", "save_emissions"],
     "emissions": ["Emissions"],
-    "model": ["cached_emissions", "compute_emissions"],
+    "model": ["cached_emissions", "compute_emissions", "forget"],
     "pipeline": ["AlignedRecording", "align_recording"],
     "text": ["read_transcript", "split_words"],
     "transcript": ["Transcript"],
@@ -48,6 +48,7 @@ __all__ = [
     "cached_emissions",
     "compute_emissions",
     "examples",
+    "forget",
     "load_emissions",
     "read_transcript",
     "read_vocabulary",

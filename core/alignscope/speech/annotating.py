@@ -24,17 +24,18 @@ def annotate(
     doubts = assess(emissions, transcript, alignment, first_frame, stretches, boundaries)
     raw = np.column_stack([stretches.starts, stretches.ends]) * emissions.frame_seconds
     times = _tidy(np.column_stack([boundaries.starts, boundaries.ends, raw]).clip(None, emissions.duration), limits)
-    spreads = np.column_stack([boundaries.start_spreads, boundaries.end_spreads]).round(4).tolist()
-    by_word = dict(zip(stretches.words.tolist(), map(list.__add__, times, spreads), strict=True))
+    by_word = dict(zip(stretches.words.tolist(), times, strict=True))
     tokens = _timed_tokens(emissions, transcript, alignment.starts + first_frame, stretches, boundaries, limits)
 
     words = []
-    rows = zip(transcript.written, transcript.estimated.tolist(), np.round(doubts, 6).T.tolist(), strict=True)
-    for index, ((text, separator, line), estimated, (confidence, priority)) in enumerate(rows):
+    rows = zip(transcript.written, transcript.estimated.tolist(), np.round(doubts, 5).T.tolist(), strict=True)
+    for index, ((text, separator, line), estimated, (confidence, priority, start_spread, end_spread)) in enumerate(
+        rows
+    ):
         if index not in by_word:
             words.append(Word(text, None, None, "unspoken", confidence, priority, line=line, separator=separator))
             continue
-        start, end, raw_start, raw_end, start_spread, end_spread = by_word[index]
+        start, end, raw_start, raw_end = by_word[index]
         words.append(
             Word(
                 text=text,

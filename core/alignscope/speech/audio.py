@@ -70,6 +70,11 @@ class Audio:
         """What identifies these samples, wherever the file lies."""
         return self.digest, self.channel, (self._first, self._samples) if self._clipped else None
 
+    @property
+    def cache_path(self) -> Path:
+        """Where the decoded copy is kept, if the file needs one."""
+        return cache.cache_path("audio", ".wav", self.digest, self.channel)
+
     def clip(self, start: float, stop: float | None = None) -> "Audio":
         """The stretch from `start` to `stop` seconds, as a recording of its own that begins at 0."""
         first, last = self._window(start, stop, self.rate)
@@ -105,7 +110,7 @@ class Audio:
         if self._in_place:
             return self.path
         with self._lock:
-            path = cache.cache_path("audio", ".wav", self.digest, self.channel)
+            path = self.cache_path
             if not path.exists() and not cache.is_writable(path):
                 self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="alignscope-")
                 path = Path(self._scratch.name, path.name)

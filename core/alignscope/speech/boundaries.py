@@ -21,7 +21,7 @@ from alignscope.speech.emissions import Emissions
 from alignscope.speech.sounds import VOWEL
 from alignscope.speech.spectrum import STEP_SECONDS
 from alignscope.speech.stretches import Stretches
-from alignscope.speech.timing import MEASURED, Timing, guess_timing
+from alignscope.speech.timing import MEASURED, Timing
 
 SHORTEST_PAUSE = 0.03
 SHORTEST_GAP_WITH_A_PAUSE = 0.13  # between spikes
@@ -29,6 +29,7 @@ DEFAULT_CUES = Cues()
 
 _LONGEST_HOLD = 0.3
 _EDGE_SCALE = 0.06  # how far an edge usually is from where the spikes put it; the tails are heavy
+_LETTER_SECONDS = 0.04  # for each further letter of a subword, which has only one spike
 _HALF_SHORTEST_WORD = 0.0025
 _CALIBRATION_JOINS = 500
 
@@ -47,8 +48,8 @@ class _Spikes(NamedTuple):
 
     starts: np.ndarray
     ends: np.ndarray
-    held: np.ndarray
     sounds: np.ndarray
+    edge_letters: np.ndarray
 
     @property
     def gaps(self) -> np.ndarray:
@@ -66,7 +67,7 @@ def refine(
     if not len(stretches):
         return Boundaries(*np.empty((4, 0)))
     frame = emissions.frame_seconds
-    spikes = _Spikes(stretches.starts * frame, stretches.ends * frame, _held(emissions, stretches), stretches.sounds)
+    spikes = _Spikes(stretches.starts * frame, stretches.ends * frame, stretches.sounds, stretches.edge_letters)
     timing = timing or MEASURED.get(emissions.model or "") or _calibrated(emissions, spikes, cues)
 
     # Gap i lies before stretch i. It has a pause from `left` to `right`, or else they are equal.
@@ -76,7 +77,7 @@ def refine(
     wide = after - before > SHORTEST_GAP_WITH_A_PAUSE
     wide[[0, -1]] = True
     at = np.flatnonzero(wide[1:]) + 1
-    expected = timing.tail + spikes.held[at - 1]
+    expected = (timing.tail + _held(emissions, stretches) + _LETTER_SECONDS * (spikes.edge_letters[:, 1] - 1))[at - 1]
     left[at], left_spread[at] = _edges(emissions, before[at], after[at], expected, +1, cues)
     at = np.flatnonzero(wide[:-1])
     right[at], right_spread[at] = _edges(emissions, after[at], before[at], np.full(len(at), timing.lead), -1, cues)
@@ -110,7 +111,9 @@ def _held(emissions: Emissions, stretches: Stretches) -> np.ndarray:
 
 def _expected_joins(spikes: _Spikes, first: np.ndarray, timing: Timing) -> np.ndarray:
     lag = timing.lag + timing.vowel_lag * (spikes.sounds[first, 1] == VOWEL)
-    return spikes.ends[first] + lag + timing.gap_share * spikes.gaps[first] + timing.held_share * spikes.held[first]
+    ours = timing.gap_share * spikes.edge_letters[first, 1]  # a longer subword takes more of the gap
+    theirs = (1 - timing.gap_share) * spikes.edge_letters[first + 1, 0]
+    return spikes.ends[first] + lag + spikes.gaps[first] * ours / (ours + theirs)
 
 
 def _join_prior(spikes: _Spikes, first: np.ndarray, times: np.ndarray, timing: Timing, frame: float) -> np.ndarray:
@@ -147,8 +150,10 @@ def _edges(
 
 def _calibrated(emissions: Emissions, spikes: _Spikes, cues: Cues) -> Timing:
     """For a model that nobody has measured: the timing under which its joins best fit this recording's spectrum."""
-    guess = guess_timing(emissions)
-    first = np.flatnonzero(spikes.gaps <= max(SHORTEST_GAP_WITH_A_PAUSE, 2 * guess.tail))[:_CALIBRATION_JOINS]
+    guess = Timing()
+    first = np.flatnonzero(spikes.gaps <= max(SHORTEST_GAP_WITH_A_PAUSE, 3 * emissions.frame_seconds))[
+        :_CALIBRATION_JOINS
+    ]
     if emissions.spectrum is None or not len(first):
         return guess
     times, evidence = _join_weights(emissions, spikes, first, guess, cues)

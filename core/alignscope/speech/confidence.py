@@ -2,7 +2,7 @@
 
 | fault | signs |
 |---|---|
-| a boundary is far off | a wide posterior for the boundary, a long gap beside the word, poor scores |
+| a boundary is far off | wide posteriors for its spike and for the boundary, a long gap beside the word, poor scores |
 | another word was said | the model prefers other labels here, far more than it does around here |
 | text and audio part here | the word, or the one beside it, is unspoken, estimated or untranscribed |
 
@@ -18,6 +18,7 @@ from alignscope.speech.boundaries import Boundaries
 from alignscope.speech.emissions import Emissions
 from alignscope.speech.stretches import UNTRANSCRIBED, Stretches
 from alignscope.speech.transcript import Transcript
+from alignscope.speech.wavering import spike_spreads
 
 if TYPE_CHECKING:
     from alignscope import Alignment
@@ -30,7 +31,7 @@ BESIDE_MISMATCH = 0.2
 
 _ONE_WRONG_LETTER = 12.0  # nats, for a model that is sure
 _NEARBY_WORDS = 7  # on each side
-_LONGEST_GAP = 0.3  # seconds; a longer pause is no harder
+_LONGEST_GAP = 0.4  # seconds; a longer pause is no harder
 
 
 class Doubts(NamedTuple):
@@ -38,6 +39,8 @@ class Doubts(NamedTuple):
 
     confidence: np.ndarray
     review_priority: np.ndarray
+    start_spread: np.ndarray  # seconds
+    end_spread: np.ndarray
 
 
 def assess(
@@ -49,9 +52,10 @@ def assess(
     boundaries: Boundaries,
 ) -> Doubts:
     confidence, priority = np.zeros(len(transcript)), _mismatch(transcript, stretches)
+    spreads = np.zeros((len(transcript), 2))
     at = np.flatnonzero(stretches.words != UNTRANSCRIBED)
     if not len(at):
-        return Doubts(confidence, priority)
+        return Doubts(confidence, priority, *spreads.T)
     words, frames = stretches.words[at], len(alignment.positions)
     # A word answers for the frames from its left neighbour to its right one: letters that it lacks lie there.
     before, after = np.r_[0, stretches.ends - first_frame], np.r_[stretches.starts - first_frame, frames]
@@ -63,8 +67,9 @@ def assess(
     tokens = np.diff(transcript.word_tokens)[words, 0] + 1
     cost = total(alignment.acoustic_costs, before[at], after[at + 1]) / tokens
     gaps = (after - before) * emissions.frame_seconds
-    spread = np.maximum(boundaries.start_spreads, boundaries.end_spreads)[at]
-    far_off = _far_off(spread, np.maximum(gaps[at], gaps[at + 1]), cost)
+    wavering = spike_spreads(emissions, transcript, stretches, np.bincount(at, cost, len(stretches)))
+    spreads[words] = np.hypot(np.column_stack([boundaries.start_spreads, boundaries.end_spreads]), wavering)[at]
+    far_off = _far_off(spreads[words].max(1), np.maximum(gaps[at], gaps[at + 1]), cost)
 
     window = np.arange(first_frame, first_frame + frames)
     regret = emissions.log_probs[window, emissions.best_columns[window]] + alignment.acoustic_costs
@@ -73,12 +78,12 @@ def assess(
 
     right = (1 - far_off) * (1 - other_word) * (1 - priority[words])
     confidence[words], priority[words] = right * np.exp(-cost), 1 - right
-    return Doubts(confidence, priority)
+    return Doubts(confidence, priority, *spreads.T)
 
 
 def _far_off(spread: np.ndarray, gap: np.ndarray, cost: np.ndarray) -> np.ndarray:
-    """The chance of an error over 80 ms: a logistic regression, rounded to whole powers. See docs/accuracy.md."""
-    odds = 2500 * (spread + 0.002) ** 2 * (gap.clip(0, _LONGEST_GAP) + 0.01) ** 2 * (cost + 0.1)
+    """The chance of an error over 80 ms: a logistic regression on the logarithms, rounded to whole powers."""
+    odds = 1200 * (spread + 0.002) ** 2 * (gap.clip(0, _LONGEST_GAP) + 0.01) ** 2 * (cost + 0.3)
     return odds / (1 + odds)
 
 

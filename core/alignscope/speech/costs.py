@@ -15,7 +15,7 @@ LONGEST_RUN = 1024  # words
 class Costs:
     """Infinity forbids. The defaults are explained, with measurements, in docs/accuracy.md."""
 
-    word: float = 6.5  # for each token of a word that is left out
+    word: float = 7.0  # for each token of a word that is left out
     wildcard: float = 0.5  # for each frame of speech that no word spells
     skip_opening: float = 8.0  # once for a run of words that is left out
     wildcard_opening: float = 14.0  # once for a stretch of untranscribed speech

@@ -24,11 +24,11 @@ _SPEECH_RANGE_DECIBELS = 42  # anything further below the word's peak is breath 
 class Cues:
     """How much each sign of a boundary counts."""
 
-    reshaping: float = 1.8  # the spectrum changes its shape
-    falling: float = 0.7  # the level falls: a consonant's closure belongs to its own word
+    reshaping: float = 1.5  # the spectrum changes its shape
+    falling: float = 0.5  # the level falls: a consonant's closure belongs to its own word
     sonority: float = 5.0  # the low bands rise or fall as the letters on both sides predict
     hiss: float = 2.5  # and so do the high bands
-    audible: float = 0.45  # each 10 ms of sound next to a word pulls its edge outward
+    audible: float = 0.5  # each 10 ms of sound next to a word pulls its edge outward
     fading: float = 3.0  # a word ends where the level drops fastest
     threshold: float = 0.2  # the share of the word's level above which there is sound
     margin: float = 0.025  # seconds of a word that are too faint to measure

@@ -20,8 +20,8 @@ from alignscope.speech.vocabulary import DELIMITERS
 
 Progress = Callable[[float], None] | None
 
-WINDOW_SECONDS = 24.0  # about as long as what such models are trained on; attention grows with its square
-CONTEXT_SECONDS = 2.0  # frames this near a cut are taken from the neighbouring window
+WINDOW_SECONDS = 18.0  # about what such models are trained on; each second takes 20 MB in the default model
+CONTEXT_SECONDS = 1.5  # frames this near a cut are taken from the neighbouring window
 MIN_SECONDS = 0.1
 EMISSION_CACHE_BYTES = 10_000_000_000
 
@@ -148,6 +148,14 @@ def compute_emissions(
     return emissions
 
 
+def forget(audio: Audio | StrPath, *, model: StrPath | None = None) -> None:
+    """Delete a recording's decoded copy, and its emissions under `model`, from the cache. The file must still exist."""
+    with suppress(InputError, OSError):  # what cannot be opened was never cached
+        audio = audio if isinstance(audio, Audio) else Audio(audio)
+        audio.cache_path.unlink(missing_ok=True)
+        emissions_cache_path(audio, model).unlink(missing_ok=True)
+
+
 @lru_cache(maxsize=2)
 def _load_model(name: str, device: str | None, _key: object) -> AcousticModel:
     return AcousticModel(name, device)
@@ -155,8 +163,16 @@ def _load_model(name: str, device: str | None, _key: object) -> AcousticModel:
 
 def _pretrained(loader: Any, name: str, **options: Any) -> Any:
     """From the files at hand if they are there, so that no request leaves the machine after the first download."""
-    with suppress(OSError, ValueError, TypeError, AttributeError):
-        return loader.from_pretrained(name, local_files_only=True, trust_remote_code=False, **options)
+    from transformers import logging
+
+    had_bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()  # only a download is worth a bar of its own
+    try:
+        with suppress(Exception):  # the second attempt reports it
+            return loader.from_pretrained(name, local_files_only=True, trust_remote_code=False, **options)
+    finally:
+        if had_bars:
+            logging.enable_progress_bar()
     try:
         return loader.from_pretrained(name, trust_remote_code=False, **options)
     except Exception as error:  # transformers, the hub client and each weight format raise their own

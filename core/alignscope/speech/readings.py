@@ -30,7 +30,8 @@ _ABBREVIATIONS = _table(
 _UNITS = _table(
     "km kilometers/kilometer, kg kilograms/kilogram/kilos, cm centimeters, mm millimeters, mg milligrams,"
     "ml milliliters, lb pounds/pound, lbs pounds, oz ounces, ft feet/foot, mph miles per hour/miles an hour,"
-    "hz hertz, khz kilohertz, gb gigabytes, mb megabytes, k k/thousand, m million/meters/m, bn billion, x times/x"
+    "hz hertz, khz kilohertz, gb gigabytes, mb megabytes, k k/thousand, m million/meters/m,"
+    "c celsius/c, f fahrenheit/f, bn billion, x times/x"
 )
 _SYMBOLS = _table(
     "% percent/per cent, & and, + plus, = equals, @ at, # number, ° degrees, × times/by, ¢ cents, § section,"
@@ -43,7 +44,7 @@ _NUMBERED = ("chapter", "part", "book", "volume", "act", "scene", "war", "sectio
 _ROMAN = regex.compile(r"(?=.)c{0,3}(xc|xl|l?x{0,3})(ix|iv|v?i{0,3})|m{1,2}(cm|cd|d?c{0,3})(?1)(?2)(?<=...)")
 _ROMAN_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100, "d": 500, "m": 1000}
 
-_APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ`´", "'") | {"⁄": "/", "−": "-"})
+_PLAIN_FORMS = str.maketrans(dict.fromkeys("’‘ʼ`´", "'") | {"⁄": "/", "−": "-", "№": "#"})
 _LETTERS = r"[\p{L}\p{M}]+(?:'[\p{L}\p{M}]+)*"
 _NUMBER = r"\d+(?:[.,]\d+)*|(?<![\p{L}\d.])\.\d+"
 _MONEY = f"[{''.join(_CURRENCIES)}]"
@@ -70,11 +71,11 @@ def check_language(language: str) -> None:
         raise InputError(f"Numbers cannot be read in {language!r}. Choose from: {', '.join(CONVERTER_CLASSES)}.")
 
 
-def readings(word: str, language: str = "en", previous: str = "", *, alone: bool = False) -> tuple[str, ...]:
-    """Lower-case ways to say `word`, which follows `previous` and may be `alone` on its line. There may be none."""
+def readings(word: str, language: str = "en", previous: str = "", *, heading: bool = False) -> tuple[str, ...]:
+    """Lower-case ways to say `word`, which follows `previous` and may be a `heading`. There may be none."""
     text = _fold(word)
     bare = plain[1] if (plain := _PLAIN.fullmatch(text)) else None
-    if bare == "i" and not alone and _fold(previous) not in _NUMBERED:
+    if bare == "i" and not heading and _fold(previous) not in _NUMBERED:
         return ("i",)
     if bare in _SCALES and (sign := regex.match(_MONEY, previous)):  # $5 million: five million dollars
         return f"{bare} {_CURRENCIES[sign[0]][0]}s", f"{bare} {_CURRENCIES[sign[0]][0]}", bare
@@ -83,8 +84,8 @@ def readings(word: str, language: str = "en", previous: str = "", *, alone: bool
 
 @lru_cache(maxsize=1 << 16)
 def _fold(word: str) -> str:
-    spaced = regex.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", word.translate(_APOSTROPHES))  # or 1½ would become 11/2
-    return regex.sub(r"\p{Cf}", "", unicodedata.normalize("NFKC", spaced)).translate(_APOSTROPHES).lower()
+    spaced = regex.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", word.translate(_PLAIN_FORMS))  # or 1½ would become 11/2
+    return regex.sub(r"\p{Cf}", "", unicodedata.normalize("NFKC", spaced)).translate(_PLAIN_FORMS).lower()
 
 
 @lru_cache(maxsize=1 << 16)

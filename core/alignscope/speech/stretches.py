@@ -8,6 +8,7 @@ import numpy as np
 from alignscope.speech.cues import loudest_sound
 from alignscope.speech.emissions import Emissions
 from alignscope.speech.sounds import edge_sounds
+from alignscope.speech.text import is_tag
 from alignscope.speech.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Stretches:
     starts: np.ndarray  # first frame
     ends: np.ndarray  # last frame + 1
     sounds: np.ndarray  # (stretches, 4): see `edge_sounds`
+    edge_letters: np.ndarray  # (stretches, 2): how many letters the first token has, and the last
 
     def __len__(self) -> int:
         return len(self.words)
@@ -43,18 +45,43 @@ def find_stretches(emissions: Emissions, transcript: Transcript, alignment: "Ali
         shortest = starts[-1] + np.diff(transcript.word_tokens[-1])[0]
         while ends[-1] > shortest and best[ends[-1] - 1] == emissions.delimiter:
             ends[-1] -= 1
-    for at in np.flatnonzero(transcript.estimated[words]).tolist():
-        heard = letters[slice(*letters.searchsorted([starts[at], ends[at]]))]
-        gap = ends[at - 1] if at else 0, starts[at + 1] if at + 1 < len(words) else len(best)
-        starts[at], ends[at] = (heard[0], heard[-1] + 1) if len(heard) else _noise_between(emissions, first_frame, *gap)
+    estimated = np.flatnonzero(transcript.estimated[words])
+    for run in np.split(estimated, np.flatnonzero(np.diff(estimated) > 1) + 1) if len(estimated) else ():
+        heard = _share_letters(letters, starts[run], ends[run], transcript.part(words[run[0]], words[run[-1]] + 1))
+        for at, frames in zip(run, heard, strict=True):
+            if len(frames):
+                starts[at], ends[at] = frames[0], frames[-1] + 1
+            else:
+                gap = ends[at - 1] if at else 0, starts[at + 1] if at + 1 < len(words) else len(best)
+                starts[at], ends[at] = _noise_between(emissions, first_frame, *gap)
     firsts, stops = _untranscribed(letters, starts, ends, alignment.wildcard, emissions.frame_seconds)
 
     spellings = [transcript.readings[word][0].text or transcript.words[word] for word in words.tolist()]
     sounds = np.array([edge_sounds(spelling) for spelling in (*spellings, *[""] * len(firsts))]).reshape(-1, 4)
     sounds[: len(words)][transcript.estimated[words]] = edge_sounds("")
+    sizes = np.array([max(1, len(piece.strip())) for piece in emissions.speller.pieces])
+    edge_columns = transcript.tokens[transcript.word_tokens[words] - [0, 1]]
+    edge_letters = np.r_[np.where(edge_columns < 0, 1, sizes[edge_columns.clip(0)]), np.ones((len(firsts), 2))]
     words, starts, ends = np.r_[words, np.full(len(firsts), UNTRANSCRIBED)], np.r_[starts, firsts], np.r_[ends, stops]
     order = np.argsort(starts)
-    return Stretches(words[order], starts[order] + first_frame, ends[order] + first_frame, sounds[order])
+    return Stretches(
+        words[order], starts[order] + first_frame, ends[order] + first_frame, sounds[order], edge_letters[order]
+    )
+
+
+def _share_letters(letters: np.ndarray, starts: np.ndarray, ends: np.ndarray, part: Transcript) -> list[np.ndarray]:
+    """The frames of the letters heard under each of some neighbouring wildcards.
+
+    Without a delimiter between them, any split scores the same. Then the words share the letters by their lengths.
+    """
+    own = [letters[slice(*letters.searchsorted(span))] for span in zip(starts, ends, strict=True)]
+    heard = np.concatenate(own)
+    texts = part.words
+    delimited = part.delimiter is not None and all(part.delimited[:-1]) and all(map(len, own))
+    if delimited or len(texts) != len(own) or len(heard) < len(texts) or any(map(is_tag, texts)):
+        return own
+    shares = np.cumsum([len(text) for text in texts]) / sum(map(len, texts))
+    return np.split(heard, (np.arange(1, len(texts) + 1) + shares * (len(heard) - len(texts))).astype(int)[:-1])
 
 
 def _noise_between(emissions: Emissions, first_frame: int, start: int, stop: int) -> tuple[int, int]:

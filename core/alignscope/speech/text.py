@@ -24,6 +24,8 @@ _WORD = regex.compile(
     rf"|(?:(?!{UNSPACED}|{TAG}|{_OPENING}{UNSPACED}|--)[^\s—―\u200b])+(?:[—―]+|--+)?",
 )
 _SAYS_SOMETHING = regex.compile(rf"[\p{{L}}\p{{N}}]|^[{SPOKEN_SYMBOLS}][.,;:]?$|^(?:{TAG})")
+_STARTS_WITH_TAG = regex.compile(TAG)
+_INVISIBLE = regex.compile(r"\ufeff|\x1b\[[\d;]*m")  # byte-order marks, and the colours of a recogniser's terminal
 _TIMED_SUFFIXES = (".srt", ".vtt", ".textgrid", ".eaf", ".ctm", ".json")
 
 
@@ -46,6 +48,10 @@ def read_transcript(path: StrPath, tier: str | None = None) -> str:
     return read_text(path, 4 * MAX_CHARACTERS)
 
 
+def is_tag(word: str) -> bool:
+    return bool(_STARTS_WITH_TAG.match(word))
+
+
 def require_words(text: str) -> None:
     """Raise if `text` is too long or has nothing to align."""
     if len(text) > MAX_CHARACTERS:
@@ -56,7 +62,7 @@ def require_words(text: str) -> None:
 
 def split_words(text: str) -> list[WrittenWord]:
     """The words of `text`. Each Chinese or Japanese character is a word, and so is a tag such as [door slams]."""
-    text = "\n".join(text.lstrip("\ufeff").splitlines())
+    text = "\n".join(_INVISIBLE.sub("", text).splitlines())
     matches = [match for match in _WORD.finditer(text) if _SAYS_SOMETHING.search(match[0])]
     words, line = [], 0
     for match, stop in zip(matches, [*(match.start() for match in matches[1:]), len(text)], strict=False):

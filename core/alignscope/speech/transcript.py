@@ -14,9 +14,8 @@ import alignscope as als
 from alignscope.errors import InputError
 from alignscope.speech.emissions import Emissions
 from alignscope.speech.readings import check_language, readings
-from alignscope.speech.text import TAG, UNSPACED, WrittenWord, require_words, split_words
+from alignscope.speech.text import UNSPACED, WrittenWord, is_tag, require_words, split_words
 
-_IS_TAG = regex.compile(TAG)
 _IS_UNSPACED = regex.compile(UNSPACED)
 _ENDS_SENTENCE = regex.compile(r"[.!?…。！？][\p{Pe}\p{Pf}\"']*$")
 
@@ -60,11 +59,11 @@ class Transcript:
         speller = _Speller(emissions, romanize)
         spelled, delimited = [], []
         for before, word, after in zip((None, *written), written, (*written[1:], None), strict=False):
-            alone = (before is None or before.line != word.line) and (after is None or after.line != word.line)
-            is_tag = _IS_TAG.match(word.text)  # often a noise, after which the model writes no delimiter
-            ways = () if is_tag else readings(word.text, language, before.text if before else "", alone=alone)
+            heading = before is None or (before.line != word.line and (after is None or after.line != word.line))
+            tag = is_tag(word.text)  # often a noise, after which the model writes no delimiter
+            ways = () if tag else readings(word.text, language, before.text if before else "", heading=heading)
             spelled.append(speller.spell(word.text, ways, starts_word=not (before and _run_together(before, word))))
-            delimited.append(after is not None and not is_tag and not _run_together(word, after))
+            delimited.append(after is not None and not tag and not _run_together(word, after))
         return cls(written, tuple(spelled), tuple(delimited), emissions.vocabulary, emissions.delimiter)
 
     @classmethod
@@ -170,7 +169,7 @@ class _Speller:
             if ways and any(map(str.isdigit, letters)):
                 ways = (*ways, letters)  # some vocabularies have digits
             found = {
-                tokens: Reading(tokens, None if len(ways) == 1 and way.isalpha() else way)
+                tokens: Reading(tokens, None if len(ways) == 1 and way.replace("'", "").isalpha() else way)
                 for way in ways
                 if (tokens := self._tokens(way, starts_word))
             }
@@ -211,7 +210,7 @@ def _check_script(transcript: Transcript) -> None:
     lettered = [
         (word, estimated)
         for word, estimated in zip(transcript.words, transcript.estimated.tolist(), strict=True)
-        if any(map(str.isalpha, word)) and not _IS_TAG.match(word)
+        if any(map(str.isalpha, word)) and not is_tag(word)
     ]
     foreign = [word for word, estimated in lettered if estimated]
     if len(foreign) > 0.8 * len(lettered):

@@ -106,8 +106,8 @@ def _json_pairs(text: str, path: StrPath) -> list[tuple[str, int]]:
     if isinstance(content, list) and all(isinstance(label, str) for label in content):
         return [(label, column) for column, label in enumerate(content)]
     if isinstance(content, dict):
-        if all(isinstance(column, int | float) for column in content.values()):
-            return list(content.items())
+        if all(str(column).isdecimal() for column in content.values()):
+            return [(label, int(column)) for label, column in content.items()]
         if all(key.isdecimal() and isinstance(label, str) for key, label in content.items()):
             return [(label, int(key)) for key, label in content.items()]
     raise InputError(f'{path} is not a vocabulary: it should be a list of labels, or {{"label": column, ...}}.')

@@ -1,0 +1,42 @@
+"""How far a word's first and last spike move over all paths, for the words that the model is unsure of.
+
+Where it is sure they stay within a frame, so the posteriors are computed only around the others, a few words at a time.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+
+import alignscope as als
+from alignscope.speech.emissions import Emissions
+from alignscope.speech.stretches import Stretches
+from alignscope.speech.transcript import Transcript
+
+UNSURE_COST = 0.6  # nats for each token
+MAX_WORDS = 40
+
+
+def spike_spreads(emissions: Emissions, transcript: Transcript, stretches: Stretches, costs: np.ndarray) -> np.ndarray:
+    """(stretches, 2): standard deviations in seconds of each start and end; 0 where they were not computed."""
+    spreads = np.zeros((len(stretches), 2))
+    spelled = (stretches.words >= 0) & ~transcript.estimated[stretches.words]
+    unsure = np.pad(spelled & (costs > UNSURE_COST), 1)
+    at = np.flatnonzero(spelled & (unsure[:-2] | unsure[1:-1] | unsure[2:]))
+    apart = (np.diff(at) > 1) | (np.diff(stretches.words[at]) > 1) | (at[1:] % MAX_WORDS == 0)
+    for run in np.split(at, np.flatnonzero(apart) + 1) if len(at) else ():
+        tokens = transcript.word_tokens[stretches.words[run]]
+        start, stop = _frames_around(stretches, run[0], run[-1], emissions)
+        with suppress(als.NoPathError):  # a path of another topology may leave CTC too few frames
+            columns = transcript.tokens[tokens[0, 0] : tokens[-1, 1]]
+            found = als.posteriors(emissions.log_probs[start:stop], columns, blank=emissions.blank)
+            first, last = (tokens - tokens[0, 0] - [0, 1]).T
+            spreads[run] = np.column_stack([found.start_spread[first], found.end_spread[last]])
+    return spreads * emissions.frame_seconds
+
+
+def _frames_around(stretches: Stretches, first: int, last: int, emissions: Emissions) -> tuple[int, int]:
+    """Up to the neighbours' spikes, and at most half a second."""
+    reach = round(0.5 / emissions.frame_seconds)
+    start = max(stretches.ends[first - 1] if first else 0, stretches.starts[first] - reach)
+    stop = stretches.starts[last + 1] if last + 1 < len(stretches) else emissions.frames
+    return start, min(stop, stretches.ends[last] + reach)
