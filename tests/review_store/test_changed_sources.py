@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from alignscope.annotation.review import StaleError, edits
+from alignscope.annotation.review import StaleError, Store, edits
 from alignscope.errors import InputError
 from review_store.spoken import assert_in_order, random_edit, spans, spoken, texts
 
@@ -110,9 +110,11 @@ def test_reviewed_words_never_move_whatever_is_aligned_later(corpus, seed):
     assert_in_order(review.document)
     for entry in before.entries:
         if entry.reviewed:
-            now = review.document.by_id[entry.id]
+            now = review.document.find(entry.id)
             assert now.word.span == entry.word.span and now.presence in ("present", "set aside")
     assert corpus.open().document.entries == review.document.entries
     for travel in review.undo, review.redo:
         while travel():
             assert_in_order(review.document)
+    entries, progress = review.document.entries, Store(corpus.folder).progress()["talk"]
+    assert (progress.words, progress.doubtful) == (len(entries), sum(entry.doubtful for entry in entries))

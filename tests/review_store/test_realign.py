@@ -51,10 +51,11 @@ def test_one_correction_brings_misplaced_neighbours_back_to_their_speech(tmp_pat
     assert all(close(review.document[i].word, right[i]) for i in (11, 12, 13))
 
 
-def test_a_small_nudge_leaves_well_aligned_neighbours_where_they_are(review, spoken_ids):
+def test_a_small_nudge_leaves_well_aligned_neighbours_where_they_are_and_no_more_doubtful(review, spoken_ids):
     for word_id in spoken_ids:
         outcome = review.edit(edits.move_boundary, word_id, "end", review.document[word_id].word.end - 0.004)
         assert all(close(old.word, new.word, 0.0101) for old, new in outcome.moved)
+        assert all(outcome.after[i].priority == outcome.before[i].priority for i in outcome.changed)
         review.undo()
 
 

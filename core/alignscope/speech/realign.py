@@ -26,6 +26,8 @@ AUDIBLE = 0.015
 PATHS_PER_ALTERNATIVE = 6
 """Most runners-up shift a spike by a frame and give the same word times, so more are searched than offered."""
 
+_DOUBTS = ("confidence", "review_priority", "start_spread", "end_spread")
+
 
 @dataclass(frozen=True)
 class Realigner:
@@ -128,7 +130,8 @@ def _steadied(window: Window, aligned: Sequence[Word]) -> list[Word]:
 
     Refinement cannot see past the window. Left to itself, it would shift boundaries that the edit does not concern.
     """
-    words, old = list(aligned), [entry.word for entry in window.entries]
+    old = [entry.word for entry in window.entries]
+    words = [_as_doubtful_as_before(was, word) for was, word in zip(old, aligned, strict=True)]
     timed = [i for i, word in enumerate(words) if word.span]
     for left, right in pairwise([None, *timed, None]):
         end = window.start if left is None else old[left].end if old[left].raw_end == words[left].raw_end else None
@@ -146,6 +149,19 @@ def _steadied(window: Window, aligned: Sequence[Word]) -> list[Word]:
                     if window.start <= new[0] < new[1] <= window.end:
                         words[index] = retimed(words[index], *new)
     return words
+
+
+def _as_doubtful_as_before(old: Word, new: Word) -> Word:
+    """A word heard where it was keeps its scores: the neighbours' spikes at a window's edges would count against it."""
+    if old.status != new.status:
+        return new
+    if old.span or new.span:
+        if old.raw_start is None or old.raw_end is None or new.raw_start is None or new.raw_end is None:
+            return new
+        shared = min(old.raw_end, new.raw_end) - max(old.raw_start, new.raw_start)
+        if 2 * shared < max(old.raw_end, new.raw_end) - min(old.raw_start, new.raw_start):
+            return new
+    return replace(new, **{name: getattr(old, name) for name in _DOUBTS})
 
 
 def _around(document: Document, word_id: int) -> Window:

@@ -91,10 +91,13 @@ class Document:
             raise InputError("That word is no longer in the review.")
         return self._indices[word_id]
 
+    def find(self, word_id: int) -> Entry | None:
+        """The entry with this identity, even if it was removed."""
+        return self[word_id] if word_id in self else self._removed.get(word_id)
+
     @cached_property
-    def by_id(self) -> dict[int, Entry]:
-        """Every entry, the removed ones included."""
-        return {entry.id: entry for entry in self.entries + self.removed}
+    def _removed(self) -> dict[int, Entry]:
+        return {entry.id: entry for entry in self.removed}
 
     @property
     def set_aside(self) -> list[Entry]:
@@ -127,7 +130,7 @@ class Document:
             document = replace(self, entries=tuple(present), **parts)
             document.__dict__["_indices"] = self._indices  # the usual edit then costs no pass over the words
             return document
-        everything = (self.by_id | new).values()
+        everything = ({entry.id: entry for entry in self.entries} | self._removed | new).values()
         present = in_order(entry for entry in everything if entry.presence == "present")
         removed = tuple(entry for entry in everything if entry.presence != "present")
         return replace(self, entries=tuple(present), removed=removed, **parts)

@@ -66,15 +66,16 @@ class Draft:
         self.change(index, presence="deleted")
         del self.entries[index]
 
-    def room(self, index: int, *, push: bool) -> Span:
-        """The times between the neighbours of a word; with `push`, between its reviewed neighbours."""
+    def room(self, index: int, push: Span | None = None) -> Span:
+        """The times between the neighbours of a word. Unreviewed words make way for a span that pushes."""
         low, high = self.document.frame.start, self.document.frame.duration
         for step in (-1, 1):
             i = timed_neighbour(self.entries, index, step)
-            while push and i is not None and not self.entries[i].reviewed:
+            while i is not None and (span := self.entries[i].word.span):
+                if not push or self.entries[i].reviewed or (span[1] <= push[0] if step < 0 else span[0] >= push[1]):
+                    low, high = (span[1], high) if step < 0 else (low, span[0])
+                    break
                 i = timed_neighbour(self.entries, i, step)
-            if i is not None and (span := self.entries[i].word.span):
-                low, high = (span[1], high) if step < 0 else (low, span[0])
         return low, high
 
     def settle(self, first: int, stop: int) -> None:

@@ -36,7 +36,7 @@ def move_boundary(draft: Draft, word_id: int, edge: Edge, time: float, split: bo
     other = timed_neighbour(draft.entries, index, step)
     other_span = None if other is None else draft.entries[other].word.span
     shared = not split and other_span is not None and abs(other_span[1 - side] - word.span[side]) <= TOUCHING
-    outer = draft.room(index, push=push)[side]
+    outer = draft.room(index, (min(time, word.span[0]), max(time, word.span[1])) if push else None)[side]
     if shared and other is not None and other_span is not None:
         last = other_span[side] - step * SHORTEST
         if push and not draft.entries[other].reviewed:
@@ -111,10 +111,12 @@ def change_text(draft: Draft, word_id: int, text: str) -> str:
     old = entry.word
     if texts == [old.text]:
         return "Change nothing"
-    words = [replace(old, text=part, tokens=(), reading=None, separator=" ") for part in texts]
+    words = [
+        replace(old, text=part, tokens=(), reading=None, raw_start=None, raw_end=None, separator=" ") for part in texts
+    ]
     words[-1] = replace(words[-1], separator=old.separator)
     if old.span and len(words) > 1:
-        words = [replace(word, raw_start=None, raw_end=None) for word in _spread(words, old.span)]
+        words = _spread(words, old.span)
     draft.change(index, word=words[0])
     if len(words) > 1:
         # The outer edges stay pinned, and the guessed ones between go back to the aligner and the queue.
@@ -226,12 +228,10 @@ def _check_room(draft: Draft, index: int, span: Span) -> None:
     text = draft.entries[index].word.text
     if not span[1] - span[0] >= SHORTEST * 0.999:
         raise InputError(f"“{text}” must end at least {SHORTEST * 1000:g} ms after it starts.")
-    low, high = draft.room(index, push=True)
+    low, high = draft.room(index, span)
     if span[0] < low or span[1] > high:
-        raise InputError(
-            f"“{text}” must lie between {low:.3f} and {high:.3f} s, "
-            "or it would cross a reviewed word or an end of the recording."
-        )
+        limit = f"start before {low:.3f}" if span[0] < low else f"end after {high:.3f}"
+        raise InputError(f"“{text}” cannot {limit} s: it would cross a reviewed word or an end of the recording.")
 
 
 def _insert(draft: Draft, index: int, text: str, span: Span | None, *, by_hand: bool) -> str:
@@ -255,11 +255,11 @@ def _insert(draft: Draft, index: int, text: str, span: Span | None, *, by_hand: 
 
 def _guess(draft: Draft, index: int, n: int) -> Span:
     """Times for `n` words that have none: the pause at their place, widened into unreviewed neighbours if short."""
-    start, end = draft.room(index, push=False)
-    low, high = draft.room(index, push=True)
+    start, end = draft.room(index)
+    lack = max(n * 4 * SQUEEZED - (end - start), 0) / 2
+    low, high = draft.room(index, (start - lack, end + lack))
     if high - low < n * SQUEEZED:
         raise InputError("The words on both sides are reviewed and leave no room. Open a pause between them first.")
-    lack = max(n * 4 * SQUEEZED - (end - start), 0) / 2
     return max(start - lack, low), min(end + lack, high)
 
 

@@ -106,8 +106,8 @@ class Review:
             with transaction(self._path, write=True, create=True) as db:
                 self._pull(db)
                 if not self.revision:
-                    cursor = db.execute("INSERT INTO reviews (name, revision) VALUES (?, 1)", (self.name,))
-                    rows.write(db, cursor.lastrowid or 0, 1, Patch.whole(self.document), self.document)
+                    cursor = db.execute("INSERT INTO reviews VALUES (NULL, ?, 1, 0, NULL, 0, 0, 0, 0)", (self.name,))
+                    rows.write(db, cursor.lastrowid or 0, 1, Patch.whole(self.document), self._emptied())
             self.revision, self.unsaved = self.revision or 1, None
 
     def _commit(self, edit: Callable[[Draft], str], author: str) -> Outcome:
@@ -197,42 +197,40 @@ class Review:
         if revision == self.revision:
             return Patch()
         patch = rows.read_since(db, review, self.revision)
-        base = self.document if self.revision else replace(self.document, entries=(), removed=())
+        base = self.document if self.revision else self._emptied()
         self.document, self.revision, self.unsaved = patch.apply(base), revision, None
         return patch
+
+    def _emptied(self) -> Document:
+        return replace(self.document, entries=(), removed=())
 
     def _write(self, db: sqlite3.Connection, patch: Patch) -> tuple[Document, int]:
         (review,) = db.execute("SELECT id FROM reviews WHERE name = ?", (self.name,)).fetchone()
         result = patch.apply(self.document)
-        rows.write(db, review, self.revision + 1, patch, result)
+        rows.write(db, review, self.revision + 1, patch, self.document)
         db.execute("UPDATE reviews SET edited = ? WHERE id = ?", (_now(), review))
         return result, review
 
     def _refuse_unseen(self, seen: Document, word_ids: Iterable[int], label: str) -> None:
         """Stop an edit that would change a word which someone else changed after this author last saw it."""
         if self.document is not seen:
-            was, now = seen.by_id, self.document.by_id
             for word_id in word_ids:
-                if word_id in was and was[word_id] != now.get(word_id):
+                if (was := seen.find(word_id)) and was != self.document.find(word_id):
                     raise ConflictError(
-                        f"Not saved ({label}): “{was[word_id].word.text}” was just changed in another tab or by "
+                        f"Not saved ({label}): “{was.word.text}” was just changed in another tab or by "
                         "someone else. Their version is now shown."
                     )
 
     def _outcome(self, label: str, seen: Document, focus: int | None, only: Patch | None = None) -> Outcome:
         if only is None:
-            was = seen.by_id
-            only = Patch(tuple(entry for entry in self.document.by_id.values() if was.get(entry.id) is not entry))
+            everything = self.document.entries + self.document.removed if self.document is not seen else ()
+            only = Patch(tuple(entry for entry in everything if seen.find(entry.id) is not entry))
         return Outcome(label, seen, self.document, tuple(entry.id for entry in only.entries), focus)
 
 
 def _difference(document: Document, draft: Draft) -> tuple[Patch, Patch]:
     """What the draft really changes, before and after."""
-    removed = {entry.id: entry for entry in document.removed}
-    pairs = [
-        (document[i] if i in document else removed.get(i) or replace(entry, presence="absent"), entry)
-        for i, entry in draft.changed.items()
-    ]
+    pairs = [(document.find(i) or replace(entry, presence="absent"), entry) for i, entry in draft.changed.items()]
     pairs = [(old, new) for old, new in pairs if old != new]
     parts = draft.parts | {"untranscribed": draft.untranscribed}
     parts = {name: value for name, value in parts.items() if value != getattr(document, name)}

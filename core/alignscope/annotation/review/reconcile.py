@@ -104,7 +104,7 @@ def _bring_back_what_fits(draft: Draft, set_aside: Sequence[Entry]) -> None:
     for aside in set_aside:
         if (index := twin_of(draft, aside)) is not None:
             old, new = aside.original_span or (0, 0), draft.entries[index].original_span or (0, 0)
-            (low, high), span = draft.room(index, push=True), aside.word.span
+            (low, high), span = draft.room(index, aside.word.span), aside.word.span
             unmoved = max(abs(old[0] - new[0]), abs(old[1] - new[1])) <= SAME_AUDIO
             if unmoved and (not span or low <= span[0] < span[1] <= high):
                 bring_back(draft, aside, index)

@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields
 from fractions import Fraction
+from operator import sub
 from typing import Any
 
 from alignscope.annotation import from_dict, to_dict
@@ -50,8 +51,8 @@ def read_since(db: sqlite3.Connection, review: int, revision: int) -> Patch:
     )
 
 
-def write(db: sqlite3.Connection, review: int, revision: int, patch: Patch, result: Document) -> None:
-    """Write the rows that `patch` changes, and the counts of the document that results."""
+def write(db: sqlite3.Connection, review: int, revision: int, patch: Patch, before: Document) -> None:
+    """Write the rows that `patch` changes in a document, and bring its counts up to date."""
     db.executemany(
         "INSERT OR REPLACE INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
@@ -63,20 +64,17 @@ def write(db: sqlite3.Connection, review: int, revision: int, patch: Patch, resu
         "INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?)",
         ((review, name, revision, json.dumps(_PARTS[name][0](value))) for name, value in patch.parts.items()),
     )
-    waiting = [entry for entry in result.entries if not entry.reviewed]
-    words, flagged = len(result.entries), sum(entry.word.flagged for entry in result.entries)
+    gained, lost = _counts(patch.entries), _counts(before.find(entry.id) for entry in patch.entries)
     db.execute(
-        "UPDATE reviews SET (revision, duration, words, reviewed, doubtful, flagged) = (?, ?, ?, ?, ?, ?) WHERE id = ?",
-        (
-            revision,
-            result.frame.duration,
-            words,
-            words - len(waiting),
-            sum(e.doubtful for e in waiting),
-            flagged,
-            review,
-        ),
+        "UPDATE reviews SET revision = ?, duration = ?, words = words + ?, reviewed = reviewed + ?, "
+        "doubtful = doubtful + ?, flagged = flagged + ? WHERE id = ?",
+        (revision, patch.parts.get("frame", before.frame).duration, *map(sub, gained, lost), review),
     )
+
+
+def _counts(entries: Iterable[Entry | None]) -> list[int]:
+    present = [(1, e.reviewed, e.doubtful, e.word.flagged) for e in entries if e and e.presence == "present"]
+    return [sum(column) for column in zip((0, 0, 0, 0), *present, strict=True)]
 
 
 def entry_from_row(data: str) -> Entry:

@@ -15,7 +15,7 @@ _TIMES = ("start", "end", "status", "tokens", "raw_start", "raw_end", "start_spr
 
 def altered(document: Document, expected: Patch) -> set[int]:
     """The words that are no longer as `expected` left them."""
-    return {entry.id for entry in expected.entries if document.by_id[entry.id] != entry}
+    return {entry.id for entry in expected.entries if document.find(entry.id) != entry}
 
 
 def rebased(document: Document, expected: Patch, wanted: Patch, author: str) -> Patch:
@@ -26,7 +26,7 @@ def rebased(document: Document, expected: Patch, wanted: Patch, author: str) -> 
         stretches = set(document.untranscribed) - (old - new) | (new - old)
         parts["untranscribed"] = tuple(sorted(stretches, key=lambda stretch: stretch.start))
     pairs = zip(expected.entries, wanted.entries, strict=True)
-    entries = {old.id: _merged_entry(document.by_id[old.id], old, new) for old, new in pairs}
+    entries = {old.id: _merged_entry(document.find(old.id) or old, old, new) for old, new in pairs}
     result = document.updated(entries.values(), **parts)
     if overlaps(result, entries):
         draft = Draft(result, author)
