@@ -19,6 +19,7 @@ class Explorer:
     def __init__(self, page):
         self.page, self.error = page, page.locator(".error")
         page.wait_for_function(PICTURE, timeout=300_000)
+        page.wait_for_function("Bokeh.documents[0].is_idle")
 
     def data(self, source, column):
         return self.page.evaluate(f"([name, column]) => [...{NAMED}(name).data[column]]", [source, column])

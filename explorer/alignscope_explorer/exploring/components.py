@@ -28,7 +28,7 @@ class CostSlider(JSComponent):
     _esm = BROWSER / "slider.js"
     _stylesheets: ClassVar = [STYLE]
     _priority_changes: ClassVar = ["cost"]  # Panel holds other changes back for 50 ms
-    _busy__ignore: ClassVar = ["cost", "data.cost"]  # the page's busy flag would be sent twice for each move
+    _busy__ignore: ClassVar = ["cost"]  # the page's busy flag would be sent twice for each move
 
     def __init__(self, value: float = math.inf, **params: Any) -> None:
         super().__init__(**{"sizing_mode": "stretch_width", "height": 52, "margin": (2, 10), **params})

@@ -144,9 +144,7 @@ class Opener(View):
         subject = source.name if source else state.recording.name if state.recording else "a recording"
         known = "" if source or not state.recording else join_words(state.recording.transcript.written)
         wide = {"sizing_mode": "stretch_width"}
-        text = pmui.TextAreaInput(
-            label="Transcript", value=known, value_input=known, rows=8, max_length=MAX_TYPED, **wide
-        )
+        text = pmui.TextAreaInput(label="Transcript", value=known, rows=8, max_length=MAX_TYPED, **wide)
         name = pmui.TextInput(label="Another recording: its path in the folder served", size="small", **wide)
         model = pmui.TextInput(
             label="Model: a Hugging Face name, or a folder", value=self._default_model, size="small", **wide

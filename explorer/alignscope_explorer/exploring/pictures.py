@@ -11,7 +11,7 @@ from typing import Any
 
 import panel as pn
 import param
-from bokeh.events import DoubleTap, Tap
+from bokeh.events import DoubleTap, PointEvent, Press, Tap
 from bokeh.layouts import column
 from bokeh.models import PanTool, Range1d, WheelZoomTool
 
@@ -49,8 +49,9 @@ class Pictures(View):
         for edge in "start", "end":
             self._time.on_change(edge, self._on_pan)
             self._trellis.plot.y_range.on_change(edge, self._on_vertical_pan)
-        self._trellis.plot.on_event(Tap, self._on_cell_tap)
-        self._words.plot.on_event(Tap, self._on_word_tap)
+        for click in Tap, Press:  # to Bokeh, a slow click is a press
+            self._trellis.plot.on_event(click, self._on_cell_tap)
+            self._words.plot.on_event(click, self._on_word_tap)
         self._words.plot.on_event(DoubleTap, self._on_word_double_tap)
         state.param.watch(
             self._on_change, ["solution", "viewport", "layer", "dark", "follow_path", "overlays", "cell", "word"]
@@ -185,11 +186,11 @@ class Pictures(View):
         if not self._moving_range and not self.state.follow_path and self.state.solution is not None:
             self._repaint()
 
-    def _on_cell_tap(self, tap: Tap) -> None:
+    def _on_cell_tap(self, tap: PointEvent) -> None:
         if self._is_in_time(tap) and self._rows[0] <= round(tap.y) < self._rows[1]:
             self.state.select_cell(self.state.recording.frame_at(tap.x), round(tap.y))
 
-    def _on_word_tap(self, tap: Tap) -> None:
+    def _on_word_tap(self, tap: PointEvent) -> None:
         if self._is_in_time(tap):
             word = self.state.solution.word_near(tap.x, dropped=tap.y < 0.44)
             if word is not None:
@@ -199,5 +200,5 @@ class Pictures(View):
         if self._is_in_time(tap):
             self.state.look_at(tap.x, 30 * self.state.recording.frame_seconds)
 
-    def _is_in_time(self, tap: Tap | DoubleTap) -> bool:
+    def _is_in_time(self, tap: PointEvent) -> bool:
         return self._drawn is not None and tap.x is not None and self._time.start <= tap.x <= self._time.end

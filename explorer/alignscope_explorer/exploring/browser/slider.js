@@ -3,9 +3,10 @@
 
 const STEPS = 200
 const OFF = STEPS + 10
+const THUMB = 16
 
 export function render({model}) {
-  const box = document.createElement("label")
+  const box = Object.assign(document.createElement("div"), {className: "slider"})
   box.innerHTML = `<span class="head"><span class="name"></span><output></output></span>
     <input type="range" min="0" max="${OFF}"><span class="marks"></span>`
   const [name, output, input, marks] = [".name", "output", "input", ".marks"].map((s) => box.querySelector(s))
@@ -38,6 +39,21 @@ export function render({model}) {
   }
 
   input.oninput = () => (model.cost = costAt(input.valueAsNumber))
+  // Chromium ends a native drag whenever Bokeh lays the page out again, so the mouse is followed here.
+  input.onmousedown = (down) => {
+    if (down.button !== 0) return
+    down.preventDefault()
+    input.focus()
+    const {left, width} = input.getBoundingClientRect()
+    const drag = new AbortController()
+    const follow = ({clientX}) => {
+      input.value = (OFF * (clientX - left - THUMB / 2)) / (width - THUMB)
+      input.oninput()
+    }
+    window.addEventListener("mousemove", follow, {signal: drag.signal})
+    window.addEventListener("mouseup", () => drag.abort(), {signal: drag.signal})
+    follow(down)
+  }
   // Every step past the highest cost is "off", so one key press must cross them all.
   input.onkeydown = ({key}) => {
     if (model.cost === null && (key === "ArrowLeft" || key === "ArrowDown")) input.value = STEPS + 1
