@@ -27,7 +27,7 @@ def shapes(frames: int) -> Iterator[tuple[str, Case]]:
     yield "12 min of 80 ms frames, 10,000 columns", generated(frames // 4, 10_000, density=0.3)
     case, other = generated(frames), generated(frames // 4, seed=1)
     yield "12 min, all scores equal", Case(np.full_like(case.log_probs, -3.5), case.tokens)
-    yield "12 min, no spikes", Case(generated(frames, density=0).log_probs[:, np.r_[1, 1:32]] - 1, case.tokens)
+    yield "12 min, no spikes", Case(generated(frames, 33, density=0).log_probs[:, 1:].copy(), case.tokens)
     yield "12 min after 3 untranscribed", Case(np.r_[other.log_probs, case.log_probs], case.tokens)
     yield "12 min, 3 more never spoken", Case(case.log_probs, np.r_[other.tokens, case.tokens])
 

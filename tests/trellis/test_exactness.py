@@ -76,3 +76,12 @@ def test_equal_scores_and_long_free_skips_fit_in_the_checkpoints():
 def test_real_speech_reaches_the_known_optimum(shared_data, name, score):
     saved = np.load(shared_data / "emissions" / f"{name}.npz")
     assert als.align(saved["log_probs"], saved["tokens"]).score == pytest.approx(score, abs=0.006)
+
+
+def test_two_cores_give_the_full_bands_path(monkeypatch):
+    for name, value in {"_WIDE": 16, "_BLOCK_FRAMES": 7, "_CORES": 2}.items():
+        monkeypatch.setattr(f"alignscope.trellis.halves.{name}", value)
+    for seed in range(100 * ROUNDS):
+        log_probs, tokens, options = large_case(seed)
+        options.pop("group_skips", None)
+        assert_same_as_full_band(log_probs, tokens, options, seed)

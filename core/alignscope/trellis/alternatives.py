@@ -87,7 +87,7 @@ def rank(
         group_of = _group_of_tokens(groups, len(problem.task.tokens))
         labelled = _by_group(problem, group_of, span, *_edge_states(problem, first, group_of, begin, ends, start, stop))
         held = _span_labels(first, groups)[start:stop]
-    others = []
+    others: list[Alignment] = []
     for arcs in _search(problem, best.score, labelled, cone, n):
         if len(others) < n - 1 and not np.array_equal(labelled.labels[arcs], held):
             whole = best.path.arcs.copy()

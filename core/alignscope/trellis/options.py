@@ -77,7 +77,8 @@ def make_task(
     if skip_cost is not math.inf:
         skip = inputs.as_costs(skip_cost, len(tokens), "skip_cost", "token")
     groups = _NO_GROUPS if group_skips is None else _as_group_skips(group_skips, len(tokens))
-    if pins := _as_pins(pins, len(log_probs), len(tokens)):
+    pins = _as_pins(pins, len(log_probs), len(tokens))
+    if pins:
         skip, groups = _spare_pinned(pins, skip, groups, len(tokens))
     if wildcard_cost < math.inf and isinstance(topology, str):
         opening = _if_any_allowed(inputs.as_costs(wildcard_opening, len(tokens) + 1, "wildcard_opening", "gap"))

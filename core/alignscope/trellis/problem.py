@@ -10,6 +10,7 @@ import numpy as np
 from alignscope.errors import InputError, NoPathError
 from alignscope.trellis import inputs
 from alignscope.trellis.alignment import Alignment
+from alignscope.trellis.halves import certify
 from alignscope.trellis.kernels import solve, standard
 from alignscope.trellis.kernels.graph import NO_PATH, STANDARD_NAMES, Evidence, best_per_frame, follow
 from alignscope.trellis.kernels.rows import CHAIN, CTC, GENERAL
@@ -84,7 +85,7 @@ class Problem:
             stack = solve.new_stack(course)
             top, score, proven = solve.scout(course, stack, stop)
             if not proven:
-                top, score = solve.search(course, stack, score, course.future, stop)
+                top, score = certify(course, stack, score, stop)
             if score == NO_PATH:
                 raise NoPathError(self._dead_end(solve.dead_end(course, stack, top, stop)))
             path = Path(np.empty(self.n_frames, np.int32), np.empty(self.n_frames, np.int32))
@@ -96,7 +97,7 @@ class Problem:
     def survey(self, score: float) -> Checkpoints:
         """Checkpoints of every cell that could, by the bound, lie on a path of `score` or better."""
         stack = solve.new_stack(self.course)
-        top, _ = self._interruptibly(lambda stop: solve.search(self.course, stack, score, self.course.future, stop))
+        top, _ = self._interruptibly(lambda stop: certify(self.course, stack, score, stop))
         return Checkpoints(stack, top)
 
     def alignment(self, path: Path) -> Alignment:

@@ -170,7 +170,8 @@ def _assemble(progress: np.ndarray, transitions: list[Transition], names: tuple[
         raise InputError("A topology needs at least one state, one transition and one final state.")
     spread = [_spread(transition, names.index(transition.name)) for transition in transitions]
     source, target, column, cost, sounds, kind = (np.concatenate(field) for field in zip(*spread, strict=True))
-    states, faults = np.arange(len(progress)), []
+    states = np.arange(len(progress))
+    faults: list[str] = []
 
     def blame_arc(wrong: np.ndarray, fault: str) -> None:
         faults.extend(f"{names[kind[a]]!r} from {source[a]} to {target[a]} {fault}" for a in np.flatnonzero(wrong)[:1])

@@ -68,7 +68,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """Four values of a contiguous float32 or float64 array, from a flat index."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        values = builder.load(_address(context, builder, array, *args, WIDTH), align=4)
+        values = builder.load(_address(context, builder, array, args[0], args[1], WIDTH), align=4)
         return values if array.dtype == types.float64 else builder.fpext(values, _VECTOR)
 
     return _lanes(array, types.int64), generate
@@ -120,7 +120,7 @@ def any_at_least(_: Any, values: Any, floors: Any) -> Any:
 @intrinsic
 def shift_in(_: Any, before: Any, values: Any) -> Any:
     """Each lane's left neighbour: the last of `before`, then the first three of `values`."""
-    return _lanes(_lanes, _lanes), lambda _, builder, __, args: _shuffle(builder, *args, [3, 4, 5, 6])
+    return _lanes(_lanes, _lanes), lambda _, builder, __, args: _shuffle(builder, args[0], args[1], [3, 4, 5, 6])
 
 
 @intrinsic

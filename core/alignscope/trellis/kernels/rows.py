@@ -5,7 +5,7 @@ larger of its TOKEN and BLANK values. Only the units low:high, multiples of the 
 holds −inf. A custom topology uses one plane with a unit per state, and is advanced arc by arc.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -118,7 +118,7 @@ def fill_table(
 def land_jumps(layout: Layout, row: np.ndarray, low: int, high: int, ceiling: int, floor: float) -> int:
     """Note in LANDING the group skips that stay above `floor`. Returns the new `high`."""
     jumps, pitch = layout.jumps, np.uint64(layout.pitch)
-    furthest = 0
+    furthest: Any = 0
     for jump in range(np.uint64(jumps.below[low]), np.uint64(jumps.below[high])):
         start, stop = np.uint64(jumps.start[jump]), np.uint64(jumps.stop[jump])
         score = max(row[start], row[pitch + start], row[np.uint64(WILD) * pitch + start]) - jumps.cost[jump]

@@ -1,9 +1,11 @@
 """The exact search from end to end: bound the future, find a complete path, certify it, trace it back."""
 
+from typing import Any
+
 import numpy as np
 
 from alignscope.trellis.kernels.graph import NO_PATH, Evidence, Graph, best_per_frame, reach, walk_down
-from alignscope.trellis.kernels.jit import hot_loop, kernel
+from alignscope.trellis.kernels.jit import hot_loop, inlined, kernel
 from alignscope.trellis.kernels.lanes import WIDTH
 from alignscope.trellis.kernels.rows import BLANK, GENERAL
 from alignscope.trellis.kernels.standard import Recipe, lay_out
@@ -20,7 +22,11 @@ from alignscope.trellis.kernels.sweep import (
     sweep,
 )
 
-FIRST_BEAM = 64.0
+_START: Any = np.int64(0)  # a plain 0 would have its own type, and compile the sweep twice
+# These three bear on speed only. On speech, a beam keeps about 0.4 units per nat, and a corridor 0.15.
+_FIRST_BEAM = 64.0
+_PATIENCE = 40
+_UNITS_PER_NAT = 3  # a beam should keep no more than an eighth of the row
 _CHECKPOINT_VALUES = 3_000_000  # half of these are used at most, unless the recording is hours long
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -51,10 +57,10 @@ def chart(recipe: Recipe, graph: Graph, evidence: Evidence) -> Course:
         future[0] = np.nan
     back, ahead = reach(graph)
     low = np.empty(n_frames + 1, np.int32)
-    lowest_final = graph.finals[0]
+    lowest_final = len(graph.progress)
     for final in graph.finals:
         lowest_final = min(lowest_final, final)
-    walk_down(graph, evidence.forced, back, np.int64(lowest_final), low)
+    walk_down(graph, evidence.forced, back, lowest_final, low)
     layout = lay_out(recipe, graph, evidence.allowed, n_frames, n_columns)
     rounding = 4 * (n_frames + 2) * _EPSILON
     return Course(graph, evidence, layout, future, low, back, ahead, stride, rounding, magnitude)
@@ -78,39 +84,55 @@ def new_stack(course: Course) -> Stack:
     return Stack(marks, values, np.full(4 * layout.pitch, NO_PATH), table, searched)
 
 
+@inlined
+def _to_the_end(course: Course, level: float, beam: float, widest: int) -> Goal:
+    n_frames = len(course.future) - 1
+    return Goal(n_frames, 0, course.layout.pitch, level, beam, SPACING, n_frames, widest)
+
+
 @hot_loop
 def scout(course: Course, stack: Stack, stop: np.ndarray) -> tuple[int, float, bool]:
     """Find some complete path with a beam. Returns the top mark, the score, and whether that is proven best.
 
-    The beam widens for as long as it stays cheap beside the corridor that its score would leave to search.
+    A beam that loses very much has probably lost its way. It is given up as soon as the corridor that its score
+    would leave costs far more than a wider beam; and the last resort is the full band.
     """
-    n_frames, future = len(course.future) - 1, course.future
-    beam, known = FIRST_BEAM, NO_PATH
+    n_units, best_case, beam = course.layout.pitch, course.future[0], _FIRST_BEAM
     while True:
-        top, _ = sweep(course, stack, np.int64(0), Goal(n_frames, -1, NO_PATH, beam, SPACING), future, stop)
+        top, _ = sweep(course, stack, _START, _to_the_end(course, best_case - _PATIENCE * beam, beam, n_units), stop)
         _, score = best_final(course, stack, top)
-        known = max(known, score)
-        if score - slack(course, score) >= future[0] - beam:
-            return top, score, True
+        proven = score - slack(course, score) >= best_case - beam  # then no floor was ever above a best path
         beam *= 4
-        if 8 * beam > future[0] - known or beam > 1e5 or stop[0]:
-            return top, known, False
+        if score > NO_PATH or _UNITS_PER_NAT * beam > n_units or stop[0]:
+            return top, score, proven
 
 
 @hot_loop
-def search(course: Course, stack: Stack, score: float, future: np.ndarray, stop: np.ndarray) -> tuple[int, float]:
-    """Sweep every cell that can lie on a path of `score` or better. Returns the top mark and the best score."""
-    goal = Goal(len(future) - 1, -1, score - slack(course, score), np.inf, SPACING)
-    top, _ = sweep(course, stack, np.int64(0), goal, future, stop)
+def search(course: Course, stack: Stack, top: int, known: float, widest: int, stop: np.ndarray) -> tuple[int, float]:
+    """From `top`, sweep every cell that can lie on a path as good as `known`, until a row is wider than `widest`.
+
+    Returns the top mark, and the best score if that is the last row.
+    """
+    top, _ = sweep(course, stack, top, _to_the_end(course, known - slack(course, known), np.inf, widest), stop)
     return top, best_final(course, stack, top)[1]
+
+
+@hot_loop
+def search_part(
+    course: Course, stack: Stack, top: int, known: float, n_frames: int, units: tuple[int, int], stop: np.ndarray
+) -> int:
+    """The same for some frames and units, with one checkpoint at the end. Returns the top mark."""
+    row, level = stack.marks[top, ROW] + n_frames, known - slack(course, known)
+    goal = Goal(row, units[0], units[1], level, np.inf, n_frames, n_frames, course.layout.pitch)
+    return sweep(course, stack, top, goal, stop)[0]
 
 
 @hot_loop
 def dead_end(course: Course, stack: Stack, top: int, stop: np.ndarray) -> int:
     """The frame that no path gets past, after a search of the full band that found none."""
-    row = len(course.future) - 1
+    row, n_units = len(course.future) - 1, course.layout.pitch
     if stack.marks[top, ROW] == row:
         return row - 1
     for _ in range(2):  # frames go in pairs, so the first answer can be one too late
-        _, row = sweep(course, stack, top, Goal(row, -1, NO_PATH, np.inf, len(course.future)), course.future, stop)
+        _, row = sweep(course, stack, top, Goal(row, 0, n_units, NO_PATH, np.inf, row + 2, row + 2, n_units), stop)
     return row

@@ -54,17 +54,20 @@ class Stack(NamedTuple):
     values: np.ndarray
     row: np.ndarray
     table: np.ndarray
-    searched: np.ndarray  # (T + 1, 2): the units that the last whole sweep computed in each row
+    searched: np.ndarray  # (T + 1, 2): the units that the last sweep computed in each row; may be empty
 
 
 class Goal(NamedTuple):
-    """Where a sweep is going, and what it may drop on the way."""
+    """Where a sweep is going, what it may drop on the way, and when it keeps a checkpoint."""
 
     row: int
-    state: int  # the one state that matters in that row, or -1 for all
+    aim: int  # only the units aim:ceiling matter in that row
+    ceiling: int
     level: float
     beam: float
-    spacing: int
+    closest: int  # frames between checkpoints, at least; more where memory is short
+    furthest: int  # and at most
+    widest: int  # a checkpoint of more units than this ends the sweep early
 
 
 @inlined
@@ -137,28 +140,29 @@ def _leader(layout: Layout, row: np.ndarray, low: int, high: int) -> float:
 
 
 @hot_loop
-def sweep(course: Course, stack: Stack, top: int, goal: Goal, future: np.ndarray, stop: np.ndarray) -> tuple[int, int]:
+def frames_per_unit(layout: Layout, stack: Stack, top: int, n_frames: int) -> float:
+    """The spacing, for each unit of width, at which checkpoints fill half of the free space. Finer sweeps get the rest."""
+    room = (len(stack.values) - _end_of(layout, stack, top) - RESERVED_ROWS * layout.planes * layout.pitch) // 2
+    return layout.planes * n_frames / max(room, 1)
+
+
+@hot_loop
+def sweep(course: Course, stack: Stack, top: int, goal: Goal, stop: np.ndarray) -> tuple[int, int]:
     """Run from checkpoint `top` to the goal's row, pushing checkpoints; the last is that row.
 
-    Returns the new top and the row reached, which falls short if no cell survives or `stop[0]` is set.
+    Returns the new top and the last row with a live cell. It stops short if `stop[0]` is set.
     """
-    graph, evidence, layout, row = course.graph, course.evidence, course.layout, stack.row
+    graph, evidence, layout, future, row = course.graph, course.evidence, course.layout, course.future, stack.row
     n_columns, general, pins = evidence.log_probs.shape[1], layout.family == GENERAL, len(evidence.forced) > 0
-    single = general or len(layout.jumps.cost) > 0 or goal.spacing == 1
+    single = general or len(layout.jumps.cost) > 0 or goal.closest == 1
+    aim, ceiling = goal.aim, goal.ceiling
     now = saved = stack.marks[top, ROW]
-    n_frames = goal.row - now
-    aim, ceiling = -1, layout.pitch
-    if goal.state >= 0:
-        aim = unit_of(graph, layout, goal.state)
-        ceiling = round_up(unit_of(graph, layout, last_peer(graph, goal.state)) + 1)
-    low = max(stack.marks[top, LOW], (aim - course.stride * n_frames) & -WIDTH)
+    low = max(stack.marks[top, LOW], (aim - course.stride * (goal.row - now)) & -WIDTH)
     high = max(low, min(stack.marks[top, HIGH], ceiling))
     _restore(layout, stack, top, low, high)
-    low, high = _trim(layout, row, low, high, goal.level - future[now])
-    # Half of the free space goes to this sweep; the rest is for the finer ones inside it.
-    room = (len(stack.values) - _end_of(layout, stack, top) - RESERVED_ROWS * layout.planes * layout.pitch) // 2
-    frames_per_unit = layout.planes * n_frames / max(room, 1)
-    halfway = (n_frames + 1) // 2
+    floor = goal.level - future[now]
+    low, high = _trim(layout, row, low, high, floor)
+    spacing = frames_per_unit(layout, stack, top, goal.row - now)
     while now < goal.row and low < high:
         twice = not single and now + 2 <= goal.row
         if pins and twice:
@@ -171,17 +175,14 @@ def sweep(course: Course, stack: Stack, top: int, goal: Goal, future: np.ndarray
         else:
             reached = min(high + WIDTH, ceiling)
             if len(layout.jumps.cost):
-                floor = max(goal.level - future[then], _LOWEST)
-                if goal.beam < np.inf:
-                    floor = max(floor, _leader(layout, row, low, high) + future[now] - future[then] - goal.beam)
-                floor -= evidence.log_probs[now, layout.blank]
+                floor = max(floor + future[now] - future[then], _LOWEST) - evidence.log_probs[now, layout.blank]
                 reached = max(reached, land_jumps(layout, row, low, high, ceiling, floor))
             high = reached
             fill_table(evidence, layout, stack.table, now, then - 1, low, high)
             advance(layout, stack.table, row, low, high, n_columns, twice)
             if pins and evidence.forced[now] >= 0:
                 _keep_pinned(layout, row, evidence.forced[now], low, high)
-        if goal.state < 0:
+        if len(stack.searched):
             stack.searched[now + 1, 0] = stack.searched[then, 0] = low
             stack.searched[now + 1, 1] = stack.searched[then, 1] = high
         now = then
@@ -192,11 +193,11 @@ def sweep(course: Course, stack: Stack, top: int, goal: Goal, future: np.ndarray
         if goal.beam < np.inf:
             floor = max(floor, _leader(layout, row, low, high) - goal.beam)
         low, high = _trim(layout, row, low, high, floor)
-        due = now - saved >= min(max(goal.spacing, frames_per_unit * (high - low)), halfway)
+        due = now - saved >= min(max(goal.closest, spacing * (high - low)), goal.furthest)
         if low < high and (due or now == goal.row):
             top, saved = top + 1, now
             _save(layout, stack, top, now, low, high)
-            if stop[0]:
+            if stop[0] or high - low > goal.widest:
                 break
     for unit in range(low, high, WIDTH):
         clear_units(layout, row, unit)
@@ -216,7 +217,8 @@ def best_final(course: Course, stack: Stack, top: int) -> tuple[int, float]:
 @hot_loop
 def trace_back(course: Course, stack: Stack, top: int, arcs: np.ndarray, states: np.ndarray, stop: np.ndarray) -> None:
     """Write the best path. Between checkpoints only the narrow cone behind the known cell is computed again."""
-    graph, future = course.graph, course.future
+    graph, layout, future = course.graph, course.layout, course.future
+    stack = Stack(stack.marks, stack.values, stack.row, stack.table, stack.searched[:0])
     state, score = best_final(course, stack, top)
     margin = slack(course, score)
     frame = len(arcs) - 1
@@ -226,8 +228,10 @@ def trace_back(course: Course, stack: Stack, top: int, arcs: np.ndarray, states:
         gap = frame + 1 - stack.marks[top, ROW]
         if gap > 1:
             level = score + future[frame + 1] - margin
-            goal = Goal(frame + 1, state, level, np.inf, 1 if gap <= 2 * SPACING else SPACING)
-            top, _ = sweep(course, stack, top, goal, future, stop)
+            ceiling = round_up(unit_of(graph, layout, last_peer(graph, state)) + 1)
+            closest, furthest = 1 if gap <= 2 * SPACING else SPACING, (gap + 1) // 2
+            goal = Goal(frame + 1, unit_of(graph, layout, state), ceiling, level, np.inf, closest, furthest, ceiling)
+            top, _ = sweep(course, stack, top, goal, stop)
             continue
         best, winner, before = NO_PATH, 0, 0.0
         for arc in range(graph.first[state], graph.first[state + 1]):
