@@ -101,6 +101,15 @@ def test_a_tensor_opens_with_the_vocabulary_beside_it(tmp_path, example):
     assert "20 ms" in loaded.notes[0]
 
 
+def test_bare_emissions_can_be_given_their_audio_which_exposes_a_wrong_frame_length(tmp_path, example):
+    np.save(path := tmp_path / "a.npy", example.log_probs)
+    loaded = load_emissions(path, example.vocabulary, audio=examples.AUDIO)
+    assert loaded.duration == example.duration
+    np.testing.assert_allclose(loaded.spectrum, example.spectrum.astype(int), atol=1)
+    with pytest.raises(InputError, match="frame length"):
+        load_emissions(path, example.vocabulary, frame_seconds=0.04, audio=examples.AUDIO)
+
+
 def test_a_cut_off_file_is_called_so(tmp_path):
     (tmp_path / "a.npz").write_bytes(examples.EMISSIONS.read_bytes()[:5000])
     with pytest.raises(InputError, match="cut off"):

@@ -46,6 +46,15 @@ def test_a_stretch_between_fixed_words_aligns_as_in_the_whole_and_meets_them(exa
     assert not part.annotation.untranscribed
 
 
+def test_the_edges_of_a_stretch_do_not_make_good_words_doubtful(example, whole):
+    words = [word for word in whole.annotation.words if word.span]
+    for first in range(1, len(words) - 3):
+        before, *free, after = words[first - 1 : first + 4]
+        transcript = Transcript.from_words([word.text for word in free], example)
+        again = align_recording(example, transcript, between=(before.end, after.start)).annotation.words
+        assert all(new.review_priority < old.review_priority + 0.1 for old, new in zip(free, again, strict=True))
+
+
 def test_a_pin_holds_its_word_when_an_earlier_reading_changes_length(say):
     emissions = say("in two thousand and fourteen _we left")
     transcript = Transcript.from_text("in 2014 we left", emissions)

@@ -57,6 +57,7 @@ def assess(
     if not len(at):
         return Doubts(confidence, priority, *spreads.T)
     words, frames = stretches.words[at], len(alignment.positions)
+    window = first_frame, first_frame + frames
     # A word answers for the frames from its left neighbour to its right one: letters that it lacks lie there.
     before, after = np.r_[0, stretches.ends - first_frame], np.r_[stretches.starts - first_frame, frames]
 
@@ -65,20 +66,29 @@ def assess(
         return (running[stops] - running[starts]).clip(0)
 
     tokens = np.diff(transcript.word_tokens)[words, 0] + 1
-    cost = total(alignment.acoustic_costs, before[at], after[at + 1]) / tokens
+    answerable = _answerable(emissions, window, after[0], before[-1])
+    cost = total(alignment.acoustic_costs * answerable, before[at], after[at + 1]) / tokens
     gaps = (after - before) * emissions.frame_seconds
-    wavering = spike_spreads(emissions, transcript, stretches, np.bincount(at, cost, len(stretches)))
+    wavering = spike_spreads(emissions, transcript, stretches, np.bincount(at, cost, len(stretches)), window)
     spreads[words] = np.hypot(np.column_stack([boundaries.start_spreads, boundaries.end_spreads]), wavering)[at]
     far_off = _far_off(spreads[words].max(1), np.maximum(gaps[at], gaps[at + 1]), cost)
 
-    window = np.arange(first_frame, first_frame + frames)
-    regret = emissions.log_probs[window, emissions.best_columns[window]] + alignment.acoustic_costs
+    regret = emissions.log_probs[np.arange(*window), emissions.best_columns[slice(*window)]] + alignment.acoustic_costs
     halfway = np.r_[0, (before[1:-1] + after[1:-1]) // 2, frames]
-    other_word = _other_word(total(regret, halfway[at], halfway[at + 1]))
+    other_word = _other_word(total(regret * answerable, halfway[at], halfway[at + 1]))
 
     right = (1 - far_off) * (1 - other_word) * (1 - priority[words])
     confidence[words], priority[words] = right * np.exp(-cost), 1 - right
     return Doubts(confidence, priority, *spreads.T)
+
+
+def _answerable(emissions: Emissions, window: tuple[int, int], first_spike: int, last_spike: int) -> np.ndarray:
+    """The frames that count against a word. Not the last delimiter, nor the spikes of words outside the window."""
+    counts = np.ones(window[1] - window[0], bool)
+    counts[:first_spike] = window[0] == 0
+    tail = emissions.best_columns[window[0] + last_spike : window[1]]
+    counts[last_spike:] = (tail != emissions.delimiter) & (window[1] == emissions.frames)
+    return counts
 
 
 def _far_off(spread: np.ndarray, gap: np.ndarray, cost: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import pickle
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from alignscope.errors import AlignscopeError, InputError, LimitError
 from alignscope.files import StrPath, atomic_path
 from alignscope.speech.emissions import Emissions, score_matrix
-from alignscope.speech.spectrum import BANDS
+from alignscope.speech.spectrum import BANDS, measure_spectrum
 from alignscope.speech.vocabulary import read_vocabulary
 
 FORMAT_VERSION = 1
@@ -37,10 +38,12 @@ def load_emissions(
     *,
     blank: int | None = None,
     frame_seconds: float | None = None,
+    audio: StrPath | None = None,
 ) -> Emissions:
     """Open saved emissions. What had to be worked out or assumed is in the result's `notes`.
 
     `vocabulary` is a vocab.json, a tokens.txt or the labels. By default it is the file's own, or one lying beside it.
+    `audio` is the recording that they were computed from, which makes word boundaries more exact.
     """
     path = Path(path)
     arrays = _read_arrays(path)
@@ -59,7 +62,20 @@ def load_emissions(
         fields["tokens"] = _tokens(arrays["tokens"], scores.shape[1], path)
     if "version" in arrays and np.shape(arrays.get("spectrum", ()))[1:] == (BANDS,):
         fields["spectrum"] = arrays["spectrum"]
-    return Emissions.from_scores(scores, _labels(vocabulary, arrays, path), name=path.name, **fields)
+    emissions = Emissions.from_scores(scores, _labels(vocabulary, arrays, path), name=path.name, **fields)
+    return emissions if audio is None else _with_audio(emissions, audio)
+
+
+def _with_audio(emissions: Emissions, path: StrPath) -> Emissions:
+    from alignscope.speech.audio import Audio
+
+    audio, covered = Audio(path), emissions.frames * emissions.frame_seconds
+    if abs(covered - audio.duration) > 0.25 + 0.002 * audio.duration:
+        raise InputError(
+            f"{audio.path.name} lasts {audio.duration:.2f} s, but {emissions.frames:,} frames of "
+            f"{emissions.frame_seconds * 1000:g} ms make {covered:.2f} s. Check the recording and the frame length."
+        )
+    return replace(emissions, audio_seconds=audio.duration, spectrum=measure_spectrum(audio))
 
 
 def _read_arrays(path: Path) -> Mapping[str, Any]:

@@ -40,10 +40,14 @@ def find_stretches(emissions: Emissions, transcript: Transcript, alignment: "Ali
     best = emissions.best_columns[first_frame : first_frame + len(alignment.positions)]
     letters = np.flatnonzero(np.array([bool(piece.strip()) for piece in emissions.speller.pieces])[best])
     starts, ends = starts[words], ends[words]
-    if len(words) and words[-1] == len(transcript) - 1:
-        # No delimiter token follows the last word, so its last letter may have taken the delimiter's frames.
-        shortest = starts[-1] + np.diff(transcript.word_tokens[-1])[0]
-        while ends[-1] > shortest and best[ends[-1] - 1] == emissions.delimiter:
+    if len(words):
+        # No delimiter token stands before the first word or after the last, so a letter may have taken its frames.
+        first, last = transcript.word_tokens[words[0], 0], transcript.word_tokens[words[-1], 1] - 1
+        no_letter = (emissions.delimiter, emissions.blank)
+        while words[0] == 0 and starts[0] < alignment.ends[first] - 1 and best[starts[0]] in no_letter:
+            starts[0] += 1
+        shortest = max(alignment.starts[last], starts[-1]) + 1
+        while words[-1] == len(transcript) - 1 and ends[-1] > shortest and best[ends[-1] - 1] in no_letter:
             ends[-1] -= 1
     estimated = np.flatnonzero(transcript.estimated[words])
     for run in np.split(estimated, np.flatnonzero(np.diff(estimated) > 1) + 1) if len(estimated) else ():

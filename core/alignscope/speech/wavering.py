@@ -16,7 +16,9 @@ UNSURE_COST = 0.6  # nats for each token
 MAX_WORDS = 40
 
 
-def spike_spreads(emissions: Emissions, transcript: Transcript, stretches: Stretches, costs: np.ndarray) -> np.ndarray:
+def spike_spreads(
+    emissions: Emissions, transcript: Transcript, stretches: Stretches, costs: np.ndarray, window: tuple[int, int]
+) -> np.ndarray:
     """(stretches, 2): standard deviations in seconds of each start and end; 0 where they were not computed."""
     spreads = np.zeros((len(stretches), 2))
     spelled = (stretches.words >= 0) & ~transcript.estimated[stretches.words]
@@ -25,7 +27,7 @@ def spike_spreads(emissions: Emissions, transcript: Transcript, stretches: Stret
     apart = (np.diff(at) > 1) | (np.diff(stretches.words[at]) > 1) | (at[1:] % MAX_WORDS == 0)
     for run in np.split(at, np.flatnonzero(apart) + 1) if len(at) else ():
         tokens = transcript.word_tokens[stretches.words[run]]
-        start, stop = _frames_around(stretches, run[0], run[-1], emissions)
+        start, stop = _frames_around(stretches, run[0], run[-1], window, emissions.frame_seconds)
         with suppress(als.NoPathError):  # a path of another topology may leave CTC too few frames
             columns = transcript.tokens[tokens[0, 0] : tokens[-1, 1]]
             found = als.posteriors(emissions.log_probs[start:stop], columns, blank=emissions.blank)
@@ -34,9 +36,11 @@ def spike_spreads(emissions: Emissions, transcript: Transcript, stretches: Stret
     return spreads * emissions.frame_seconds
 
 
-def _frames_around(stretches: Stretches, first: int, last: int, emissions: Emissions) -> tuple[int, int]:
+def _frames_around(
+    stretches: Stretches, first: int, last: int, window: tuple[int, int], frame_seconds: float
+) -> tuple[int, int]:
     """Up to the neighbours' spikes, and at most half a second."""
-    reach = round(0.5 / emissions.frame_seconds)
-    start = max(stretches.ends[first - 1] if first else 0, stretches.starts[first] - reach)
-    stop = stretches.starts[last + 1] if last + 1 < len(stretches) else emissions.frames
+    reach = round(0.5 / frame_seconds)
+    start = max(stretches.ends[first - 1] if first else window[0], stretches.starts[first] - reach)
+    stop = stretches.starts[last + 1] if last + 1 < len(stretches) else window[1]
     return start, min(stop, stretches.ends[last] + reach)
