@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
+from alignscope import speech
 from alignscope.errors import InputError, LimitError
 
 UPLOAD_LIMIT = 500 * 10**6
@@ -76,7 +77,9 @@ class Uploads:
     def __init__(self) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="alignscope-"))
         self._saved: list[Path] = []
-        self.close = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        self.models: set[str | None] = {None}
+        """The models that may have heard an upload. What they cached of it is erased with it."""
+        self.close = weakref.finalize(self, _erase, self._folder, self.models)
 
     def save(self, name: str, content: bytes) -> Path:
         """Store an upload under its own name. The oldest ones make room when the limit is reached."""
@@ -86,7 +89,7 @@ class Uploads:
                 "Open it from its folder with `alignscope serve FOLDER`."
             )
         while sum(path.stat().st_size for path in self._saved) + len(content) > UPLOAD_LIMIT:
-            self._saved.pop(0).unlink()
+            _erase(self._saved.pop(0).parent, self.models)
         # A folder for each upload, so that a second file of the same name leaves the open one alone.
         path = Path(tempfile.mkdtemp(dir=self._folder)) / (PureWindowsPath(name).name.lstrip(".") or "upload")
         try:
@@ -97,3 +100,12 @@ class Uploads:
             ) from error
         self._saved.append(path)
         return path
+
+
+def _erase(folder: Path, models: set[str | None]) -> None:
+    try:
+        for path in folder.rglob("*"):
+            for model in models if path.suffix.lower() in speech.AUDIO_SUFFIXES else ():
+                speech.forget(path, model=model)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

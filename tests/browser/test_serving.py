@@ -2,9 +2,9 @@ import re
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -12,8 +12,6 @@ from playwright.sync_api import expect
 
 from alignscope.errors import InputError
 from alignscope_explorer.serving import serve as serve_forever
-
-fetch = build_opener(ProxyHandler({})).open
 
 
 @contextmanager
@@ -26,11 +24,14 @@ def running(**options):
             process.kill()
 
 
+def status(url, path, **headers):
+    with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request("GET", path, headers=headers)
+        return connection.getresponse().status
+
+
 def handshake_status(url, origin):
-    headers = {"Connection": "Upgrade", "Upgrade": "websocket", "Origin": origin}
-    with pytest.raises(HTTPError) as refusal:
-        fetch(Request(f"{url}ws", headers=headers))
-    return refusal.value.code
+    return status(url, "/ws", Connection="Upgrade", Upgrade="websocket", Origin=origin)
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0", "", "::", "192.0.2.1", "localhost.example"])
@@ -54,7 +55,7 @@ def test_by_default_it_listens_on_loopback_and_answers_only_to_its_names(new_pag
         listening = [c.laddr.ip for c in psutil.Process(process.pid).net_connections() if c.status == "LISTEN"]
         assert listening == ["127.0.0.1"]
         expect(new_page(url).get_by_role("tab", name="Learn")).to_be_visible()
-        fetch(Request(url, headers={"Host": "elsewhere.example"})).close()
+        assert status(url, "/", Host="elsewhere.example") == 200
         assert handshake_status(url, "http://elsewhere.example") == 403
 
 

@@ -1,6 +1,8 @@
 import pytest
+import soundfile
 
 from alignscope.errors import InputError, LimitError
+from alignscope.speech import Audio, examples
 from alignscope_explorer import access as access_module
 from alignscope_explorer.access import Access, Uploads
 
@@ -62,3 +64,13 @@ def test_uploads_have_a_limit_and_the_oldest_make_room(monkeypatch):
     with pytest.raises(LimitError, match="limited to"):
         uploads.save("long.wav", b"12345678901")
     assert [path.exists() for path in paths] == [False, True, True]
+
+
+def test_what_was_cached_of_an_upload_goes_with_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path / "cache"))
+    soundfile.write(tmp_path / "talk.mp3", *soundfile.read(examples.AUDIO))
+    uploads = Uploads()
+    Audio(uploads.save("talk.mp3", (tmp_path / "talk.mp3").read_bytes())).read()
+    assert list(tmp_path.glob("cache/**/*.wav"))
+    uploads.close()
+    assert not list(tmp_path.glob("cache/**/*.wav"))

@@ -19,7 +19,9 @@ class Page:
         page._send("PULL-DOC-REQ", {})
         document = json.loads(await page._receive('"roots"'))
         page._workbench = next(
-            model["id"] for model in _objects(document) if model.get("attributes", {}).get("class_name") == "Workbench"
+            model["id"]
+            for model in _objects(document)
+            if model.get("attributes", {}).get("class_name") == "ReviewWidget"
         )
         return page
 
@@ -32,7 +34,7 @@ class Page:
         self._send("PATCH-DOC", {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": event}]})
         reply = json.loads(await self._receive('"result"'))
         maps = (dict(value.get("entries", ())) for value in _objects(reply) if value.get("type") == "map")
-        return next(entries for entries in maps if "failure" in entries)
+        return json.loads(next(entries["scene"] for entries in maps if "scene" in entries))
 
     def close(self):
         self._socket.close()
