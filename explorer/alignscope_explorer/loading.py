@@ -19,7 +19,7 @@ from .runner import Progress
 
 def speech_example() -> Recording:
     emissions = examples.speech()
-    note = f"The voice does not say “{examples.UNSPOKEN_WORD}”. Drag the skip costs down to see it dropped."
+    note = f"The voice does not say “{examples.UNSPOKEN_WORD}”. Drag a skip cost down, and watch the path."
     return Recording(
         examples.SPEECH_TITLE, emissions, Transcript.from_emissions(emissions), note=note, audio=examples.AUDIO
     )

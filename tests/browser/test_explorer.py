@@ -90,7 +90,6 @@ def test_the_first_screen_shows_the_best_path_and_a_drag_moves_it_before_the_but
     expected = als.align(emissions.log_probs, tokens, skip_cost=cost)
     explorer.until_summary(f"{-expected.score:.2f}".rstrip("0.") + " ")
     assert explorer.data("best path", "y") == expected.states.tolist()
-    assert explorer.data("dropped words", "word") == [examples.UNSPOKEN_WORD]
     assert explorer.data("moved", "left") and len(explorer.data("skip", "x")) > 0
     page.mouse.up()
 
@@ -191,7 +190,7 @@ def test_dropped_audio_waits_for_typed_text_and_goes_through_the_model(explorer)
 
 
 def test_an_error_is_told_in_plain_words_and_leaves_the_work_in_place(explorer):
-    explorer.press_on("Skip cost, all tokens")(0.15)
+    explorer.press_on("Word skip")(0.5)
     explorer.page.mouse.up()
     explorer.until("dropped words", "word", "values.length == 1")
     explorer.drop(**{"<b>bad.npz": saved(log_probs=np.zeros((5, 7)), vocabulary=["-", "a"], tokens=[1])})

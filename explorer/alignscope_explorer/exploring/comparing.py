@@ -17,8 +17,9 @@ TORCHAUDIO_CELLS = 30_000_000
 """Frames × states up to which torchaudio runs unasked. Its time and its memory grow with this product."""
 ORACLE_PATHS = 10_000
 """Paths that the oracle lists unasked."""
-ORACLE_FRAMES = 400
-"""A window this long has too many paths to list, or next to no tokens."""
+ORACLE_CELLS = 3000
+"""A band of more cells has too many paths to list, and even to count them would hold up the next pan."""
+ORACLE_REACH = 200
 
 Pair = tuple["als.Trellis", "als.Alignment"]
 """Our trellis for the problem that the other was given, and the other's path."""
@@ -63,8 +64,9 @@ def of_torchaudio(solution: Solution, window: Window, *, at_any_size: bool = Fal
 
 def of_oracle(solution: Solution, window: Window, *, at_any_size: bool = False) -> Opinion:
     def run(trellis: "als.Trellis") -> Pair:
-        if len(trellis.log_probs) > 10 * ORACLE_FRAMES:  # even to estimate their number takes a while
-            raise LimitError(f"{len(trellis.log_probs):,} frames have far too many paths to list.")
+        frames, tokens = len(trellis.log_probs), len(trellis.tokens)
+        if (frames - tokens) * max(tokens, 1) > ORACLE_CELLS:
+            raise LimitError(f"{text.count(tokens, 'token')} in {frames:,} frames have far too many paths to list.")
         if ORACLE_PATHS < (count := _count_paths(trellis)) <= als.ORACLE_LIMIT and not at_any_size:
             raise _Slow(f"It would list {count:,} paths.")
         paths = als.exhaustive(trellis.log_probs, trellis.tokens, **trellis.options | {"tie_rule": "default"})
@@ -81,7 +83,7 @@ def window_for_oracle(solution: Solution, centre: int, paths: int = ORACLE_PATHS
     """The widest window around a frame that has no more than so many paths."""
     count = len(solution.log_probs)
     window = (centre, centre + 1)
-    for reach in range(1, ORACLE_FRAMES // 2):
+    for reach in range(1, ORACLE_REACH):
         wider = (max(centre - reach, 0), min(centre + reach + 1, count))
         cut = solution.trellis.cut(wider)[0]
         if wider == window or _count_paths(cut) > paths:
