@@ -13,11 +13,10 @@ function add(parent, tag, attributes = {}, text = "") {
 
 export function render({model}) {
   const board = Object.assign(document.createElement("div"), {className: "board"})
-  const sheet = add(board, "div", {class: "sheet"})
-  add(add(sheet, "h3", {}, "Scores "), "span", {}, "for each label in each frame. Type over one, or press ↑ ↓ in it.")
-  const matrix = add(sheet, "div", {class: "matrix"})
-  add(add(sheet, "h3", {}, "Trellis "), "span", {}, "with the best total that reaches each state. Click a cell.")
-  const drawing = add(sheet, "div")
+  add(add(board, "h3", {}, "Scores "), "span", {}, "for each label in each frame. Type over one, or press ↑ ↓ in it.")
+  const matrix = add(board, "div", {class: "matrix"})
+  add(add(board, "h3", {}, "Trellis "), "span", {}, "with the best total that reaches each state. Click a cell.")
+  const drawing = add(board, "div", {class: "drawing"})
   const legend = add(board, "div", {class: "legend"})
   const player = add(board, "div", {class: "player"})
   const play = add(player, "button", {class: "play"}, "Play")
@@ -27,11 +26,16 @@ export function render({model}) {
   const position = add(player, "output")
   const share = add(player, "button", {}, "Copy link")
 
+  // The two scroll together, so that a frame's scores stay above its cells.
+  matrix.onscroll = () => (drawing.scrollLeft = matrix.scrollLeft)
+  drawing.onscroll = () => (matrix.scrollLeft = drawing.scrollLeft)
+
   const frames = () => model.matrix.scores?.length ?? 0
   const traced = () => model.shown > frames()
   const columnWidth = () => Math.max(58, Math.min(200, Math.floor((board.clientWidth - MARGIN - 16) / frames())))
   let inputs = []
   let shape = ""
+  let size = ""
   let timer = null
 
   function buildMatrix(labels) {
@@ -50,6 +54,7 @@ export function render({model}) {
         input.onchange = send
         input.onfocus = () => input.select()
         input.onkeydown = (event) => {
+          event.stopPropagation() // a notebook would take the keys for its own shortcuts
           const step = {ArrowUp: 1, ArrowDown: -1}[event.key]
           const score = Number(input.value.replace("−", "-"))
           if (!step || Number.isNaN(score)) return
@@ -77,23 +82,25 @@ export function render({model}) {
   function drawTrellis() {
     const {states, cells, path, skips, problem} = model.trellis
     const hadFocus = drawing.contains(board.getRootNode().activeElement)
+    const {scrollLeft, scrollTop} = drawing
     drawing.replaceChildren()
     if (!cells) return add(drawing, "p", {class: "problem"}, problem ?? "")
     const width = columnWidth()
-    const height = Math.max(30, Math.min(58, (innerHeight - 470 - 28 * inputs.length) / states.length))
-    const x = (frame) => MARGIN + (frame + 0.5) * width
+    const height = Math.max(30, Math.min(58, (innerHeight - 470 - 28 * Math.min(inputs.length, 5)) / states.length))
+    const x = (frame) => (frame + 0.5) * width
     const y = (state) => 4 + (states.length - state - 0.5) * height
-    const svg = add(drawing, "svg", {width: MARGIN + cells.length * width, height: states.length * height + 8})
+    const axis = add(drawing, "svg", {class: "axis", width: MARGIN, height: states.length * height + 8})
+    const svg = add(drawing, "svg", {width: cells.length * width, height: states.length * height + 8})
     const [ground, lines, boxes] = [add(svg, "g"), add(svg, "g"), add(svg, "g")]
     const line = (frame, from, to, kind) =>
       frame > 0 && add(lines, "line", {x1: x(frame - 1), y1: y(from), x2: x(frame), y2: y(to), class: kind})
     const beside = traced() ? model.beside.states ?? [] : []
 
     states.forEach((name, state) =>
-      add(add(ground, "text", {x: MARGIN - 8, y: y(state), class: "state"}, `${name} `), "tspan", {}, state))
+      add(add(axis, "text", {x: MARGIN - 8, y: y(state), class: "state"}, `${name} `), "tspan", {}, state))
     cells.forEach((column, frame) => column.forEach((cell, state) => {
       if (!cell) return add(ground, "circle", {cx: x(frame), cy: y(state), r: 1.5, class: "outside"})
-      const band = frame === model.shown - 1 ? "band now" : "band"
+      const band = frame !== model.shown - 1 ? "band" : path[frame] === state ? "band now current" : "band now"
       add(ground, "rect", {x: x(frame) - width / 2, y: y(state) - height / 2, width, height, class: band})
       if (frame >= model.shown) return
       const [score, source, mark] = cell
@@ -111,6 +118,9 @@ export function render({model}) {
     }))
     beside.forEach((state, frame) => line(frame, beside[frame - 1], state, "beside"))
     if (traced()) path.forEach((state, frame) => line(frame, path[frame - 1], state, skips[frame] ? "path skip" : "path"))
+    // A new trellis is shown from its start, which is at the bottom.
+    const sameSize = size === (size = `${cells.length} × ${states.length}`)
+    drawing.scrollTo(sameSize ? scrollLeft : 0, sameSize ? scrollTop : drawing.scrollHeight)
   }
 
   function drawLegend() {
@@ -150,7 +160,7 @@ export function render({model}) {
     model.shown = shown
     if (traced()) pause()
     draw()
-    drawing.querySelector(".band.now")?.scrollIntoView({block: "nearest", inline: "nearest"})
+    drawing.querySelector(".band.current")?.scrollIntoView({block: "nearest", inline: "nearest"})
   }
 
   play.onclick = () => {
@@ -174,7 +184,10 @@ export function render({model}) {
   model.on(["matrix", "trellis", "beside", "shown", "cell", "ways", "link"], draw)
   model.on("remove", pause)
   let drawnWidth = 0
-  new ResizeObserver(() => drawnWidth !== (drawnWidth = board.clientWidth) && requestAnimationFrame(draw)).observe(board)
+  new ResizeObserver(() => {
+    if (drawnWidth === 0) size = "" // nothing scrolls while the board is hidden
+    if (drawnWidth !== (drawnWidth = board.clientWidth)) requestAnimationFrame(draw)
+  }).observe(board)
   draw()
   return board
 }

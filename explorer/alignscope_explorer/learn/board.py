@@ -45,7 +45,7 @@ class Board(JSComponent):
 def matrix_data(example: SmallExample) -> dict[str, Any]:
     return {
         "labels": [label(example, column) for column in range(len(example.vocabulary))],
-        "scores": [[number(score).replace(",", "") for score in row] for row in example.log_probs.tolist()],
+        "scores": [[number(score, 2).replace(",", "") for score in row] for row in example.log_probs.tolist()],
     }
 
 

@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ MAX_FRAMES, MAX_TOKENS, MAX_LABELS, MAX_LABEL_LENGTH = 40, 20, 32, 32
 MAX_SCORE = 1e9
 NEW_SCORE = -3.0
 LINK_VERSION = 1
+MAX_LINK_BYTES = 100_000  # unpacked
 BLANK = "∅"
 
 
@@ -113,19 +115,20 @@ def checked(example: SmallExample) -> SmallExample:
 
 
 def to_link(example: SmallExample) -> str:
-    """The value of the URL's `example` parameter."""
+    """The value of the URL's `example` parameter, compressed so that the largest fits in a request's headers."""
     scores = [
         [int(score) if score.is_integer() else score for score in row]
         for row in example.log_probs.astype(float).tolist()
     ]
     fields = [example.vocabulary, int(example.blank), example.topology, example.skip_cost, example.tie_rule]
     text = json.dumps([LINK_VERSION, scores, list(map(int, example.tokens)), *fields], separators=(",", ":"))
-    return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
+    return base64.urlsafe_b64encode(zlib.compress(text.encode())).decode().rstrip("=")
 
 
 def from_link(text: str) -> SmallExample:
     try:
-        version, *fields = json.loads(base64.urlsafe_b64decode(text + "=="))
+        packed = base64.urlsafe_b64decode(text + "==")
+        version, *fields = json.loads(zlib.decompressobj().decompress(packed, MAX_LINK_BYTES))
         if version == LINK_VERSION:
             scores, tokens, vocabulary, blank, topology, skip_cost, tie_rule = fields
             example = SmallExample(
@@ -137,7 +140,7 @@ def from_link(text: str) -> SmallExample:
                 float(skip_cost),
                 str(tie_rule),
             )
-    except (ValueError, TypeError, OverflowError, RecursionError):
+    except (ValueError, TypeError, OverflowError, RecursionError, zlib.error):
         raise InputError("The example in this link is damaged. Was the link cut short?") from None
     if version != LINK_VERSION:
         raise InputError("This link was made by a newer alignscope.")

@@ -21,6 +21,10 @@ def heading(text: str) -> pn.pane.HTML:
     return note.pane
 
 
+def _unbroken(text: str) -> str:
+    return text.replace(" ", "\N{NO-BREAK SPACE}") if len(text) < 10 else text
+
+
 class Lessons:
     """A list of lessons, and the steps of the open one."""
 
@@ -83,7 +87,7 @@ class Paths:
 
     def show(self, verdict: Verdict) -> None:
         self.rows = verdict.rows
-        self.table.rows = [row.cells for row in verdict.rows]
+        self.table.rows = [[_unbroken(cell) for cell in row.cells] for row in verdict.rows]
         self._remark.say(verdict.remark or "Choose a row to draw its path beside the chosen one.")
 
 

@@ -12,6 +12,7 @@ from .sweep import real_name, rule_name
 
 MAX_LISTED = 2000
 """Paths that the page lists. The oracle itself goes further."""
+SHORT_PATH = 20  # characters
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def by_rule(example: SmallExample) -> Verdict:
     remark = "" if is_plain_ctc(example) else "torchaudio knows only ctc without skips, so it is left out."
     for rule in tie_rules(example):
         try:
-            rows.append(_row(example, rule_name(rule), trellis_of(example, rule).best, optimum))
+            rows.append(_unless_repeated(_row(example, rule_name(rule), trellis_of(example, rule).best, optimum), rows))
         except AlignscopeError as error:  # with -inf scores, torchaudio's rule may give no path at all
             remark = str(error)
     return Verdict(rows, remark)
@@ -50,7 +51,8 @@ def with_torchaudio(example: SmallExample, verdict: Verdict) -> Verdict:
         path = als.torchaudio_align(example.log_probs, example.tokens, blank=example.blank)
     except AlignscopeError as error:
         return Verdict(verdict.rows, str(error))
-    return Verdict([*verdict.rows, _row(example, real_name(), path, verdict.rows[0].alignment.score)], "")
+    row = _row(example, real_name(), path, verdict.rows[0].alignment.score)
+    return Verdict([*verdict.rows, _unless_repeated(row, verdict.rows)], "")
 
 
 def by_oracle(example: SmallExample) -> Verdict:
@@ -79,6 +81,13 @@ def _row(example: SmallExample, name: str, path: "als.Alignment", optimum: float
     text = " ".join(steps) + (f" (skips {skipped})" if skipped else "")
     gap = optimum - path.score
     return Row(name, path, [name, text, number(path.score), f"{gap:.3g} worse" if gap > 1e-9 else "best"])
+
+
+def _unless_repeated(row: Row, earlier: list[Row]) -> Row:
+    """A long path is spelled out only where it differs from the default rule's."""
+    name, path, *rest = row.cells
+    repeated = earlier and len(path) > SHORT_PATH and path == earlier[0].cells[1]
+    return Row(name, row.alignment, [name, "as default", *rest]) if repeated else row
 
 
 def _subscript(value: int) -> str:

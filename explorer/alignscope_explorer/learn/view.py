@@ -140,7 +140,7 @@ class LearnView(Viewer):
     def _make_controls(self) -> dict[str, Any]:
         look = {"size": "small", "margin": (14, 0, 4, 10)}
         controls = {
-            "transcript": pmui.TextInput(label="Transcript", sizing_mode="stretch_width", min_width=100, **look),
+            "transcript": pmui.TextInput(label="Transcript", sizing_mode="stretch_width", min_width=80, **look),
             "frames": pmui.IntInput(label="Frames", start=1, end=editing.MAX_FRAMES, width=96, **look),
             "topology": pmui.Select(label="Topology", options=["ctc", "chain"], width=92, sx=_FULL_HEIGHT, **look),
             "skip_cost": pmui.TextInput(label="Skip cost", width=80, **look),
@@ -245,11 +245,11 @@ def _columns(left: list[Any], middle: list[Any], right: list[Any]) -> pn.Row:
         panel.sizing_mode = "stretch_width"
     return pn.Row(
         pn.Column(
-            *left, width=310, sizing_mode="stretch_height", styles=scrolling | {"border-right": "1px solid #8884"}
+            *left, width=300, sizing_mode="stretch_height", styles=scrolling | {"border-right": "1px solid #8884"}
         ),
         pn.Column(*middle, sizing_mode="stretch_both", styles=scrolling | {"min-width": "0"}),
         pn.Column(
-            *right, width=390, sizing_mode="stretch_height", styles=scrolling | {"border-left": "1px solid #8884"}
+            *right, width=400, sizing_mode="stretch_height", styles=scrolling | {"border-left": "1px solid #8884"}
         ),
         sizing_mode="stretch_both",
         min_height=560,
