@@ -47,10 +47,9 @@ def _changes(solution: Solution, path: "als.Alignment") -> str:
     """What a path does differently: to words if it moves any, and otherwise to tokens."""
     recording, best = solution.recording, solution.alignment
     ours, theirs = (solution.word_starts, solution.word_ends), path.group_bounds(recording.word_tokens)
-    name = recording.words.__getitem__
-    if np.array_equal(ours, theirs):
+    words_moved = not np.array_equal(ours, theirs)
+    if not words_moved:
         ours, theirs = (best.starts, best.ends), (path.starts, path.ends)
-        name = lambda token: recording.label(recording.tokens[token])  # noqa: E731
     changed = np.flatnonzero((ours[0] != theirs[0]) | (ours[1] != theirs[1]))
     if not len(changed):
         return "the best path" if np.array_equal(path.states, best.states) else "the same spans, by other frames"
@@ -68,7 +67,8 @@ def _changes(solution: Solution, path: "als.Alignment") -> str:
                 for edge, shift in shifts
                 if shift
             )
-        phrases.append(f"“{name(index)}” {change}")
+        name = recording.words[index] if words_moved else recording.label(recording.tokens[index])
+        phrases.append(f"“{name}” {change}")
     more = len(changed) - NAMED_CHANGES
     return "; ".join(phrases) + (f"; and {more} more" if more > 0 else "")
 
@@ -90,7 +90,7 @@ class Alternatives(View):
         self._table = Table(header=["rank", "score", "gap", "from", "what changes"], numeric=[1, 2, 3], selectable=True)
         self._table.param.watch(self._on_choice, "selected")
         for widget in self._kind, self._scope, self._count:
-            widget.param.watch(lambda _: self.state.solution and self.refresh(), "value")
+            widget.param.watch(lambda _: self.refresh(), "value")
         self.layout = pn.Column(pn.Row(self._kind, self._scope, self._count), self._table, sizing_mode="stretch_width")
         state.param.watch(self._forget_choice, "solution")
         self.follow("solution", "viewport")
@@ -99,10 +99,10 @@ class Alternatives(View):
         asked = (
             self.state.solution,
             self._count.value,
-            self.state.frames if self._scope.value else None,
+            self.state.frames if self._scope.value and self.state.solution else None,
             self._kind.value,
         )
-        if asked != self._asked:
+        if asked != self._asked and self.state.solution is not None:
             self._asked = asked
             self._runner.submit(lambda _: alternatives_of(*asked), self._show)
 

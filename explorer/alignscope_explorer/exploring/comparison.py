@@ -95,5 +95,7 @@ class Comparison(View):
         if opinion.frames is None:
             return [opinion.name, "", "", "", opinion.verdict]
         times = (text.clock(frame * self.state.recording.frame_seconds) for frame in opinion.frames)
-        scope = "everything" if self._is_whole(opinion.frames) else " to ".join(times)
+        scope = (
+            "everything" if self._is_whole(opinion.frames) else " to ".join(times).replace(" ", "\N{NO-BREAK SPACE}")
+        )
         return [opinion.name, scope, text.number(opinion.ours), text.number(opinion.theirs), opinion.verdict]

@@ -1,4 +1,4 @@
-"""The widgets that Panel lacks (a cost slider with flip points, a light table, keys), and two shorthands."""
+"""The widgets that Panel lacks (a cost slider with flip points, a light table, a legend, keys), and shorthands."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -55,6 +55,16 @@ class Table(JSComponent):
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**{"sizing_mode": "stretch_width", "margin": (0, 10), **params})
+
+
+class Switches(JSComponent):
+    """A legend. The Material theme takes any class whose name ends in "Legend" for Bokeh's own."""
+
+    entries = param.List(doc="(name, shape, colour)")
+    hidden = param.List(doc="The names that have been switched off.")
+
+    _esm = BROWSER / "legend.js"
+    _stylesheets: ClassVar = [STYLE]
 
 
 class Keys(JSComponent):

@@ -122,7 +122,9 @@ class Controls(View):
         solution, target = self.state.solution, self._target
         window = flips.window_to_mark(solution, self.state.frames)
         self._legend.say(flips.legend(solution, window))
-        wanted = {name: (solution.settings.with_cost(name, 0), window) for name in SLIDERS}
+        wanted: dict[str, tuple[Settings, object]] = {
+            name: (solution.settings.with_cost(name, 0), window) for name in SLIDERS
+        }
         if target is not None:
             wanted = {"own": (solution.settings.with_own_cost(target, 0), target), **wanted}
         sliders = {"own": self._own, **self._sliders}
@@ -146,7 +148,7 @@ class Controls(View):
 
         self._marker.submit(
             partial(flips.of_target, solution, target)
-            if name == "own"
+            if target and name == "own"
             else partial(flips.of_slider, solution, name, window),
             show,
         )

@@ -33,7 +33,7 @@ def cut_out(solution: Solution, window: Window, centre: int) -> CutOut:
         first, stop = (first + 1, stop) if centre - first >= stop - centre else (first, stop - 1)
     cut = solution.trellis.cut((first, stop))[0]
     recording, settings = solution.recording, solution.settings
-    options = _differing_from_defaults(cut.options)
+    options = _differing_from_defaults(dict(cut.options))
 
     blank, spelled = recording.emissions.blank, cut.tokens != als.WILDCARD
     heard = cut.log_probs.argmax(axis=1).tolist() if "wildcard_cost" in options else []  # what a wildcard reads
@@ -46,7 +46,9 @@ def cut_out(solution: Solution, window: Window, centre: int) -> CutOut:
     example = SmallExample(
         scores[:, :used], plain_tokens, labels[:used], 0, settings.topology, settings.skip_cost, settings.tie_rule
     )
-    simplified = bool(options.keys() - {"topology", "skip_cost", "tie_rule"}) or np.ndim(options.get("skip_cost")) > 0
+    simplified = (
+        bool(options.keys() - {"topology", "skip_cost", "tie_rule"}) or np.ndim(options.get("skip_cost", 0)) > 0
+    )
     return CutOut((first, stop), example, _python(scores, tokens, labels, options, cut.best.score), simplified)
 
 

@@ -1,5 +1,6 @@
 """The emission heatmap: vocabulary × time."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ from bokeh.models import CustomJSHover, HoverTool, LinearColorMapper, Range1d
 
 from .. import theme
 from ..solution import Solution
-from .plotting import PIXELS, RowLabels, add_colour_bar, source, time_figure
+from .plotting import PIXELS, RowLabels, add_colour_bar, put, source, time_figure
 from .pooling import Window, bin_size, columns_that_matter, max_pool
 
 ALL_ROWS = 34
@@ -34,7 +35,9 @@ def heat_of(solution: Solution, frames: Window) -> Heat:
     size = bin_size(frames, PIXELS)
     image = np.ascontiguousarray(max_pool(scores, size).T, dtype=np.float32)
     step = recording.frame_seconds
-    return Heat(image, [recording.label(column) for column in columns], frames[0] * step, image.shape[1] * size * step)
+    return Heat(
+        image, [recording.label(column) for column in columns.tolist()], frames[0] * step, image.shape[1] * size * step
+    )
 
 
 class Heatmap:
@@ -55,9 +58,9 @@ class Heatmap:
     def show(self, heat: Heat) -> None:
         rows = len(heat.labels)
         self._image.data = {"image": [heat.image], "x": [heat.start], "dw": [heat.seconds], "dh": [rows]}
-        self._labels.data = {"label": heat.labels}
+        put(self._labels, label=heat.labels)
         finite = heat.image[np.isfinite(heat.image)]
-        low, high = float(finite.min(initial=-1)), float(finite.max(initial=0))
+        low, high = math.floor(finite.min(initial=-1)), math.ceil(finite.max(initial=0) - 0.01)
         self._mapper.update(low=max(low, high + DARKEST), high=high)
         self.plot.y_range.update(start=-0.5, end=rows - 0.5)
         if rows <= CHOSEN_ROWS:

@@ -34,7 +34,7 @@ def explanation_of(solution: Solution, frame: int, state: int) -> tuple[str, str
         sums = [number(way.previous), number(way.emission), number(way.cost), number(way.total)]
         rows.append([way.name, origin, recording.label(way.column), *sums, ", ".join(remarks)])
 
-    winner = None if why.decided_by == "unreachable" else why.candidates[why.winner]
+    winner = None if why.winner is None else why.candidates[why.winner]
     outcome = [DECIDED[why.decided_by].format(winner.name if winner else "")]
     if winner and why.torchaudio is not None and (theirs := why.candidates[why.torchaudio]).total < winner.total:
         outcome.append(

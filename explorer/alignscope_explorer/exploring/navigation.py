@@ -75,7 +75,7 @@ class Navigation(View):
         on_path = row is None or (path[frame] == row and not states)
         frame = min(max(frame + frames, 0), len(path) - 1)
         top = state.solution.trellis.topology.n_states - 1
-        state.select_cell(frame, None if on_path else min(max(row + states, 0), top))
+        state.select_cell(frame, None if on_path or row is None else min(max(row + states, 0), top))
         if not state.frames[0] <= frame < state.frames[1]:
             state.look_at((frame + 0.5) * state.recording.frame_seconds, state.viewport[1] - state.viewport[0])
 

@@ -18,9 +18,10 @@ from bokeh.models import PanTool, Range1d, WheelZoomTool
 from ..runner import batch
 from ..solution import Solution
 from ..state import State
+from .components import Switches
 from .heatmap import Heat, Heatmap, heat_of
 from .pooling import Window
-from .trellis_plot import TrellisPlot
+from .trellis_plot import MARKS, TrellisPlot
 from .trellis_scene import Scene, TieMarks, rows_around_path, scene_of, ties_of
 from .view import REST_SECONDS, View
 from .word_strip import WordStrip
@@ -37,7 +38,12 @@ class Pictures(View):
         self._heatmap, self._words, self._trellis = Heatmap(self._time), WordStrip(self._time), TrellisPlot(self._time)
         plots = column(self._heatmap.plot, self._words.plot, self._trellis.plot, sizing_mode="stretch_both")
         sizing = {"sizing_mode": "stretch_width", "height": height} if height else {"sizing_mode": "stretch_both"}
-        self.layout = pn.pane.Bokeh(plots, margin=0, **sizing)
+        self._pane = pn.pane.Bokeh(plots, margin=0, **sizing)
+        legend = Switches(
+            entries=[(name, *look) for name, look in MARKS.items()], sizing_mode="stretch_width", margin=0
+        )
+        legend.param.watch(self._on_legend, "hidden")
+        self.layout = pn.Column(self._pane, legend, sizing_mode=sizing["sizing_mode"], styles={"min-height": "0"})
 
         self._painter = state.runner("Drawing", show_overtaken=True)
         self._late_painter = state.runner("Drawing the layer", rest=REST_SECONDS)
@@ -86,7 +92,7 @@ class Pictures(View):
             ):
                 self._move_time()
                 self._repaint()
-        pn.io.push_notebook(self.layout)
+        pn.io.push_notebook(self._pane)
 
     def _cell_is_hidden(self, changed: set[str]) -> bool:
         return (
@@ -124,7 +130,7 @@ class Pictures(View):
                 self._find_ties()
             else:
                 self._repaint_later()
-            pn.io.push_notebook(self.layout)
+            pn.io.push_notebook(self._pane)
 
         self._late_painter.cancel()
         self._tie_finder.cancel()
@@ -142,7 +148,7 @@ class Pictures(View):
                 return
             self._trellis.show_scene(scene, solution.recording.frame_seconds)
             self._find_ties()
-            pn.io.push_notebook(self.layout)
+            pn.io.push_notebook(self._pane)
 
         self._tie_finder.cancel()
         self._trellis.show_ties(None, 0)
@@ -153,7 +159,7 @@ class Pictures(View):
 
         def show(ties: TieMarks) -> None:
             self._trellis.show_ties(ties, solution.recording.frame_seconds)
-            pn.io.push_notebook(self.layout)
+            pn.io.push_notebook(self._pane)
 
         self._tie_finder.submit(lambda _: ties_of(solution, frames, rows), show)
 
@@ -177,6 +183,10 @@ class Pictures(View):
             axis.update(**values)
         finally:
             self._moving_range = False
+
+    def _on_legend(self, event: param.parameterized.Event) -> None:
+        self._trellis.hide(event.new)
+        pn.io.push_notebook(self._pane)
 
     def _on_pan(self, attr: str, old: float, new: float) -> None:
         if not self._moving_range and self._time.start < self._time.end:

@@ -1,5 +1,6 @@
 """What the three pictures have in common."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,7 +22,7 @@ LEFT, RIGHT = 72, 76
 """Borders in pixels, wide enough for any label: the frames then line up, and no change of label moves them."""
 PIXELS = 1100
 """About how wide a picture is. No more marks than this are sent along the time axis."""
-LABEL_LENGTH = 8
+LABEL_LENGTH = 7
 
 
 def time_figure(name: str, time: Range1d, **options: Any) -> figure:
@@ -44,7 +45,7 @@ def time_figure(name: str, time: Range1d, **options: Any) -> figure:
 
 
 def source(name: str, *columns: str) -> ColumnDataSource:
-    return ColumnDataSource({column: [] for column in columns}, name=name, syncable=True)
+    return ColumnDataSource({column: [] for column in columns}, name=name)
 
 
 def put(target: ColumnDataSource, **columns: Any) -> None:
@@ -61,6 +62,12 @@ def add_colour_bar(plot: figure, mapper: ColorMapper, title: str) -> ColorBar:
     bar = ColorBar(color_mapper=mapper, title=title, ticker=BasicTicker(desired_num_ticks=4), width=8, padding=4)
     plot.add_layout(bar, "right")
     return bar
+
+
+def rounded_up(value: float) -> float:
+    """The next of 1, 2, 3, 5, 10, 20, … A colour range that changed with every pan would be redrawn with it."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(step * power for step in (1, 2, 3, 5, 10) if step * power >= value)
 
 
 class RowLabels:

@@ -1,17 +1,18 @@
 """The trellis picture: transcript × time, with the paths and marks drawn over one layer of numbers."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 from bokeh.core.properties import value
 from bokeh.models import (
+    AdaptiveTicker,
     Arrow,
-    ColumnDataSource,
+    CompositeTicker,
     CustomJSHover,
     CustomJSTickFormatter,
     HoverTool,
     Label,
-    Legend,
     LinearColorMapper,
     Node,
     Range1d,
@@ -21,7 +22,7 @@ from bokeh.models import (
 from .. import theme
 from ..solution import Overlay, Solution
 from . import text
-from .plotting import PIXELS, RowLabels, add_colour_bar, clear, put, source, time_figure
+from .plotting import PIXELS, RowLabels, add_colour_bar, clear, put, rounded_up, source, time_figure
 from .pooling import Window, bin_size, max_pool, sample_frames, thin, visible_runs
 from .trellis_scene import SHAPE, Scene, TieMarks
 
@@ -31,13 +32,22 @@ TITLES = {
     "loss": "loss against best",
     "posterior": "posterior",
 }
-OVERLAYS = {
-    "torchaudio": (theme.TORCHAUDIO, "solid", 6),
-    "oracle": (theme.ORACLE, "dotted", 6),
-    "alternative": (theme.ALTERNATIVE, "dashed", 4),
+MARKS = {
+    "best path": ("solid", theme.PATH),
+    "band": ("solid", theme.GREY),
+    "corridor": ("dotted", theme.GREY),
+    "skip": ("triangle", theme.SKIP),
+    "tie": ("diamond", theme.TIE),
+    "torchaudio’s fault": ("square", theme.FAULT),
+    "moved": ("stripe", theme.MOVED),
+    "torchaudio": ("solid", theme.TORCHAUDIO),
+    "oracle": ("dotted", theme.ORACLE),
+    "alternative": ("dashed", theme.ALTERNATIVE),
+    "differs": ("stripe", theme.PURPLE),
 }
-"""Colour, dash and width. They lie under our path and are wider, so that both show where they agree."""
-LABELLED_ROWS = 26
+"""The shape and colour of each entry of the legend."""
+OVERLAYS = ("torchaudio", "oracle", "alternative")
+LABELLED_ROWS, LABELLED_WORDS = 26, 16
 DEEPEST = {"emission": 16.0, "loss": 300.0}
 """Nats from the strongest colour to the faintest."""
 CLOCK = """
@@ -53,6 +63,8 @@ class TrellisPlot:
         plot = self.plot = time_figure("trellis", time, sizing_mode="stretch_both", min_border_top=2)
         plot.styles = {"flex": "2.2 1 0", "min-height": "0"}
         plot.xaxis.formatter = CustomJSTickFormatter(code=CLOCK)
+        minutes = AdaptiveTicker(base=60, mantissas=[1, 2, 5, 10, 15, 30], min_interval=10, num_minor_ticks=0)
+        plot.xaxis.ticker = CompositeTicker(tickers=[AdaptiveTicker(max_interval=5, num_minor_ticks=0), minutes])
         self._rows = RowLabels(plot)
         self._dark = False
         self._add_cells()
@@ -83,36 +95,26 @@ class TrellisPlot:
         plot.add_layout(self._arrow)
 
     def _add_marks(self) -> None:
-        plot, items = self.plot, {}
+        """From the lowest to the topmost."""
+        plot = self.plot
         self._bounds = {name: source(name, "xs", "ys") for name in ("band", "corridor")}
-        for name, dash in ("band", "solid"), ("corridor", "dotted"):
-            lines = plot.multi_line(
-                source=self._bounds[name], xs="xs", ys="ys", color=theme.GREY, line_dash=dash, line_width=1.5
-            )
-            items[name] = [lines]
         self._stripes = {name: source(name, "left", "right") for name in ("moved", "differs")}
-        moved = plot.vstrip(
-            "left", "right", source=self._stripes["moved"], color=theme.MOVED, fill_alpha=0.14, line_alpha=0.2
-        )
-        differs = plot.vstrip(
-            "left", "right", source=self._stripes["differs"], color=theme.PURPLE, fill_alpha=0.2, line_alpha=0.3
-        )
         self._lines = {name: source(name, "x", "y") for name in ("before", "best path", *OVERLAYS)}
-        before = plot.line(source=self._lines["before"], color=theme.MOVED, line_width=1.5)
-        self._halo = plot.line(source=self._lines["best path"], line_width=5, line_alpha=0.7, line_join="round")
-        others = {
-            name: [plot.line(source=self._lines[name], color=colour, line_dash=dash, line_width=width)]
-            for name, (colour, dash, width) in OVERLAYS.items()
-        }
-        path = plot.line(source=self._lines["best path"], color=theme.PATH, line_width=2.5, line_join="round")
-        items |= {"best path": [self._halo, path], **others}
         self._points = {name: source(name, "x", "y", "size") for name in ("skip", "tie", "torchaudio’s fault")}
-        for name, marker, colour in zip(
-            self._points, ("triangle", "diamond", "square"), (theme.SKIP, theme.TIE, theme.FAULT), strict=True
-        ):
-            style = {"marker": marker, "fill_color": colour, "line_color": "#333333", "line_width": 0.6}
-            items[name] = [plot.scatter("x", "y", size="size", source=self._points[name], **style)]
-        items |= {"moved": [before, moved], "differs": [differs]}
+        for name, data in self._bounds.items():
+            plot.multi_line("xs", "ys", source=data, **_line_style(name, 1.5))
+        for name, data in self._stripes.items():
+            plot.vstrip(
+                "left", "right", source=data, color=MARKS[name][1], fill_alpha=0.17, line_alpha=0.3, tags=[name]
+            )
+        self._halo = plot.line(source=self._lines["best path"], **_line_style("best path", 5), line_alpha=0.7)
+        plot.line(source=self._lines["before"], color=theme.MOVED, line_width=2, tags=["moved"])
+        # Other paths lie under ours and are wider, so that both show where they agree.
+        for name, width in (*((name, 6) for name in OVERLAYS), ("best path", 2.5)):
+            plot.line(source=self._lines[name], **_line_style(name, width))
+        for name, data in self._points.items():
+            style = {"marker": MARKS[name][0], "fill_color": MARKS[name][1], "line_color": "#333333", "line_width": 0.6}
+            plot.scatter("x", "y", size="size", source=data, tags=[name], **style)
         self._numbers = source("cell numbers", "x", "y", "text", "colour")
         plot.text(
             "x",
@@ -128,21 +130,10 @@ class TrellisPlot:
         self._outline = plot.quad(
             **{side: side for side in self._cell.data}, source=self._cell, fill_color=None, line_width=2
         )
-        # A legend draws no sample of a glyph that has no data, so each gets some, out of sight.
-        sample = ColumnDataSource(
-            {name: [-9] for name in ("x", "y", "left", "right")} | {"xs": [[]], "ys": [[]], "size": [9]}
-        )
-        items = {name: [plot.add_glyph(sample, renderers[-1].glyph), *renderers] for name, renderers in items.items()}
-        legend = Legend(
-            items=list(items.items()),
-            orientation="horizontal",
-            click_policy="hide",
-            padding=0,
-            margin=2,
-            location="center",
-            styles={"font-size": "12px"},
-        )
-        plot.add_layout(legend, "below")
+
+    def hide(self, names: list[str]) -> None:
+        for renderer in self.plot.renderers:
+            renderer.visible = not set(renderer.tags) & set(names)
 
     def set_dark(self, dark: bool) -> None:
         self._dark = dark
@@ -165,7 +156,7 @@ class TrellisPlot:
             return
         words = np.flatnonzero(np.diff(recording.word_tokens).ravel() > 0)
         states = solution.token_states[recording.word_tokens[words, 0]]
-        shown, gap, at = [], (rows[1] - rows[0]) / LABELLED_ROWS, np.searchsorted(states, rows[0])
+        shown, gap, at = [], (rows[1] - rows[0]) / LABELLED_WORDS, np.searchsorted(states, rows[0])
         while at < len(words) and states[at] < rows[1]:
             shown.append(at)
             at = np.searchsorted(states, states[at] + gap)
@@ -231,13 +222,14 @@ class TrellisPlot:
         self._summary.text = _summary(solution)
 
     def show_ties(self, ties: TieMarks | None, step: float) -> None:
+        within_cell = 0.85 if len(self._numbers.data["x"]) else 0.5  # beside the number, if there is one
         for name, faulty in ("tie", False), ("torchaudio’s fault", True):
             if ties is None:
                 clear(self._points[name])
                 continue
             shown = ties.faulty == faulty
             sizes = np.where(ties.on_path[shown], 11, 6)
-            put(self._points[name], x=(ties.frames[shown] + 0.5) * step, y=ties.states[shown], size=sizes)
+            put(self._points[name], x=(ties.frames[shown] + within_cell) * step, y=ties.states[shown], size=sizes)
 
     def show_overlays(self, overlays: Mapping[str, Overlay], frames: Window, step: float) -> None:
         for name in OVERLAYS:
@@ -274,14 +266,20 @@ class TrellisPlot:
         put(self._stripes[name], left=shown[:, 0], right=shown[:, 1])
 
 
+def _line_style(name: str, width: float) -> dict[str, object]:
+    dash, colour = MARKS[name]
+    return {"line_dash": dash, "line_color": colour, "line_width": width, "line_join": "round", "tags": [name]}
+
+
 def _colour_range(scene: Scene) -> tuple[float, float]:
     """The values that get the faintest and the strongest colour. Strong is always what is better."""
     if scene.layer == "posterior":
         return 0.0, 1.0
     values = scene.image[np.isfinite(scene.image)]
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
-    depth = min(high - low, DEEPEST.get(scene.layer, np.inf)) or 1.0
-    return (low + depth, low) if scene.layer == "loss" else (high - depth, high)
+    best = math.floor(low) if scene.layer == "loss" else math.ceil(high)
+    depth = min(rounded_up(max(high - best, best - low, 1)), DEEPEST.get(scene.layer, math.inf))
+    return best + depth if scene.layer == "loss" else best - depth, best
 
 
 def _summary(solution: Solution) -> str:
