@@ -13,13 +13,13 @@ from statistics import median
 
 import numpy as np
 import soundfile
-from benchmarks.browser import chromium, serving
 from playwright.sync_api import Browser, Page
 
 from alignscope import speech
 from alignscope.annotation.review import Store
 from alignscope.speech.model import emissions_cache_path
 from alignscope.speech.spectrum import measure_spectrum
+from benchmarks.browser import chromium, serving
 
 RATE = 16_000
 THINKING_MS = 400  # between an answer and the next key: quicker than anyone can listen and decide
@@ -88,6 +88,8 @@ def build_corpus(scratch: Path, data: Path | None, seconds: float, files: int) -
         audio = max((data / "boundaries").glob("4088-*.flac"), key=lambda path: path.stat().st_size)
         emissions = speech.compute_emissions(audio)
     text = speech.read_transcript(audio.with_suffix(".txt"))
+    if not data:  # or the queue would open with hundreds of words that have no boundary to move
+        text = text.replace(f" {speech.examples.UNSPOKEN_WORD} ", " ")
     os.environ["ALIGNSCOPE_CACHE"] = str(scratch / "cache")
     folder = scratch / "corpus"
     folder.mkdir()

@@ -36,6 +36,8 @@ def corpus(tmp_path_factory):
         write_repeated(
             scratch / "corpus/talk.wav", examples.AUDIO, examples.speech(), examples.TRANSCRIPT.read_text(), 1
         )
+        (scratch / "corpus/unreadable.wav").write_text("not audio")
+        (scratch / "corpus/unreadable.txt").write_text("some words")
         yield scratch / "corpus"
 
 
@@ -160,11 +162,15 @@ def test_playback_is_exact_to_the_sample_and_slower_at_the_same_pitch(bench, cor
     expect(bench.root.locator(".playhead")).to_be_hidden()
 
 
-def test_the_keys_are_shown_the_editor_can_be_left_and_the_trellis_is_one_key_away(bench):
+def test_keys_lead_to_the_help_out_of_the_editor_past_a_bad_file_and_to_the_trellis(bench):
     bench.do("?")
     expect(bench.root.locator(".sheet")).to_contain_text("Snap to zero crossings")
     bench.do("Escape", "Escape", "Escape", "Tab")
     expect(bench.root.get_by_role("button", name="Loop")).to_be_focused()
+    bench.do("c", "ArrowDown")
+    expect(bench.root.locator(".empty")).to_contain_text("unreadable could not be aligned")
+    bench.do("Tab", "ArrowUp")
+    expect(bench.alert).to_be_empty()
     bench.press("t")
     expect(bench.root).to_be_hidden()
 

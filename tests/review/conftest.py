@@ -1,3 +1,4 @@
+import json
 import shutil
 import time
 
@@ -39,7 +40,8 @@ class Visitor:
 
     def send(self, command, mark=None, **options):
         request = {"kind": "command", "command": command, "options": options, "range": mark}
-        self.scene = self.view._answer(request).result()
+        answer = self.view._answer(request).result()
+        self.scene = json.loads(answer["scene"]) | {"download": answer["download"]}
         return self.scene
 
     def do(self, command, **options):

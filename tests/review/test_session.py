@@ -1,8 +1,13 @@
 """The server's side of the view, with the real store and aligner."""
 
 import io
+import os
+import shutil
+import tempfile
 import zipfile
 from dataclasses import replace
+from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -12,6 +17,8 @@ from alignscope.annotation.review import STORE_NAME, Store
 from alignscope.speech import examples
 from alignscope_explorer import loading
 from alignscope_explorer.access import Access
+from alignscope_explorer.review.commands import COMMANDS
+from alignscope_explorer.review.keys import key_table
 from alignscope_explorer.state import State
 
 
@@ -71,7 +78,7 @@ def test_a_shared_boundary_moves_as_one_until_it_is_split(visitor):
     visitor.do("select", edge="start")
     scene = visitor.do("nudge", seconds=0.025)
     assert visitor.word("was").end == visitor.word("made").start == start + 0.025
-    assert (start, start + 0.025) in scene["moves"]
+    assert [start, start + 0.025] in scene["moves"]
     assert "“was”" in scene["notice"]
     visitor.do("open_pause")
     assert visitor.word("made").start == pytest.approx(start + 0.045)
@@ -97,7 +104,7 @@ def test_a_swept_range_places_the_word(visitor):
 
 def test_an_alternative_is_played_before_it_is_taken(visitor):
     before = visitor.find("little")
-    heard = visitor.do("alternatives")["play"]
+    heard = tuple(visitor.do("alternatives")["play"])
     assert heard != before.span == visitor.word("little").span
     visitor.do("accept")
     assert visitor.word("little").span == heard
@@ -182,6 +189,37 @@ def test_a_changed_transcript_is_noticed_and_the_edit_stays_on_its_word(visitor,
     assert visitor.do("accept")["warnings"] == []
 
 
+def test_a_word_deleted_in_another_tab_leaves_no_other_word_in_the_way_of_the_next_key(visitor, folder, visit):
+    other = visit(folder)
+    for tab in (visitor, other):
+        tab.find("story")
+    other.do("delete")
+    visitor.do("refresh")
+    assert visitor.send("delete")["failure"]["message"] == "No word is selected."
+    assert len(visitor.view.annotation.words) == len(other.view.annotation.words)
+
+
+def test_a_read_only_folder_opens_says_so_and_takes_no_edit_for_saved(visitor, visit):
+    user = os.geteuid()
+    with tempfile.TemporaryDirectory() as name:  # pytest's own folder is closed to other users
+        folder = Path(name)
+        shutil.copy(examples.AUDIO, folder / "talk.flac")
+        annotation.write(visitor.view.annotation, folder / "talk.TextGrid")
+        annotation.read(folder / "talk.TextGrid")  # loads the reader while the libraries can still be reached
+        (folder / "talk.TextGrid").chmod(0o444)
+        folder.chmod(0o555)
+        os.seteuid(user or 65534)  # root can write anywhere
+        try:
+            guest = visit(folder)
+            scene = guest.send("accept")
+        finally:
+            os.seteuid(user)
+            folder.chmod(0o755)
+    assert scene["saved"] == ["bad", "Cannot save"]
+    assert "read-only" in scene["warnings"][0][1] and "read-only" in scene["failure"]["message"]
+    assert scene["progress"].startswith("0 of")
+
+
 def test_a_link_out_of_the_folder_is_not_offered(folder, visit):
     (folder / "linked.flac").symlink_to(examples.AUDIO)
     (folder / "linked.txt").write_text("This voice")
@@ -238,3 +276,17 @@ def test_accepting_window_after_window_misses_no_word_but_the_flagged(visitor, f
         visitor.do("accept_window")
     assert "end of the recording" in visitor.scene["notice"]
     assert [entry.word.text for entry in Store(folder).open("once").document.queue()] == ["story"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_run_of_keys_is_served_or_refused_in_plain_words_and_no_boundaries_cross(visitor, theirs, folder, seed):
+    random = Random(seed)
+    keys = [key for key in key_table() if key["command"] in COMMANDS and key["command"] != "explain"]
+    for key in random.choices(keys, k=250):
+        text = {"text": random.choice(["", "the", "a new 3rd", "語"])} if key["asks"] else {}
+        mark = random.choice([None, None, sorted(random.uniform(0, 9) for _ in range(2))])
+        scene = visitor.send(key["command"], mark, **key["arguments"], **text)
+        assert scene["failure"] is None or scene["failure"]["refusal"], key
+        times = [time for word in visitor.view.annotation.words for time in word.span or ()]
+        assert times == sorted(times), key
+    assert Store(folder).open(scene["title"]).document.annotation() == visitor.view.annotation

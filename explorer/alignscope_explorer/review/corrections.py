@@ -68,7 +68,8 @@ def insert(session: Session, text: str, before: bool = False) -> None:
     if isinstance(session.cursor, str):
         adopt(session, text)
         return
-    document, after = session.open_desk.document, session.cursor
+    document = session.open_desk.document
+    after = session.entry.id if document.entries else None
     if before and after is not None:
         after = document.entries[document.index(after) - 1].id if document.index(after) else None
     session.edit(edits.insert, after, text, session.swept)
@@ -83,7 +84,7 @@ def adopt(session: Session, text: str) -> None:
 
 
 def delete(session: Session) -> None:
-    session.edit(edits.delete, session.entry.id)
+    _edit_and_play(session, edits.delete)
 
 
 def unspoken(session: Session) -> None:

@@ -17,6 +17,8 @@ from .corpus import Item
 from .outline import Outline
 from .sound import Sound
 
+_COLD = threading.Semaphore()  # taken, and never given back, by the first recording that a process opens
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -65,7 +67,8 @@ class Desk:
         self.emissions = emissions
         if emissions is not None and not self.imported:
             self.review.realign = self.realigner = Realigner(emissions)
-            threading.Thread(target=self._warm_up, daemon=True).start()
+            if _COLD.acquire(blocking=False):
+                threading.Thread(target=self._warm_up, daemon=True).start()
 
     def misheard(self, word: Word) -> str:
         """What the model hears in a word's place, if that is not the word."""
@@ -80,7 +83,7 @@ class Desk:
         """Load the compiled kernels now, or the first edit would wait for them."""
         with suppress(AlignscopeError):
             if self.realigner and self.document.entries:
-                self.realigner.alternatives(self.document, self.document.entries[0].id)
+                self.realigner.alternatives(self.document, self.document.entries[0].id, n=1)
 
 
 @lru_cache(maxsize=16)

@@ -74,7 +74,7 @@ class Listing:
         if entry is None:
             assert desk is not None
             stretch = desk.outline.stretches[str(place.id)]
-            return [f"“{stretch.heard}”", clock(stretch.start), "untranscribed"]
+            return [f"“{stretch.heard.lower()}”", clock(stretch.start), "untranscribed"]
         heard = desk.misheard(entry.word) if desk and desk.name == place.name and not entry.reviewed else ""
         return [entry.word.text, clock(entry.word.start), reason(entry, heard)]
 
@@ -153,7 +153,7 @@ class Search(Listing):
 
 class Disagreements(Listing):
     name, empty = "compare", "Choose a file to compare with."
-    columns = ("Word", "Time", "Theirs: start, end")
+    columns = ("Word", "Time", "Other: start, end")
 
     def find(self) -> list[Place]:
         if (desk := self._desk()) is None or desk.comparison is None:

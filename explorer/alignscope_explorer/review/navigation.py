@@ -27,7 +27,9 @@ def other_edge(session: Session) -> None:
 
 
 def step(session: Session, step: int) -> None:
-    if session.cursor is not None and (key := session.open_desk.outline.neighbour(session.cursor, step)) is not None:
+    outline = session.open_desk.outline
+    key = outline.nearest(sum(session.view) / 2) if session.cursor is None else outline.neighbour(session.cursor, step)
+    if key is not None:
         session.select(key)
         session.say("")
     else:

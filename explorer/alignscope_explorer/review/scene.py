@@ -26,7 +26,6 @@ def scene(session: Session) -> dict[str, Any]:
         "view": effects.view,
         "play": effects.play,
         "notice": effects.notice,
-        "download": effects.download,
         "snap": session.snap,
         "list": session.listing.show() | {"tabs": _tabs(session)},
         "waiting": session.awaited is not None,
@@ -160,7 +159,7 @@ def _details(desk: Desk, entry: Entry) -> dict[str, Any]:
     if word.confidence is not None:
         facts.append(("Confidence", f"{word.confidence:.0%}"))
     if desk.comparison:
-        facts.append(("Theirs", difference(word, desk.comparison.partners.get(entry.id))))
+        facts.append(("Other opinion", difference(word, desk.comparison.partners.get(entry.id))))
     by = entry.accepted_by or entry.start_by or entry.end_by
     reading = word.reading if word.reading and fold(word.reading) != fold(word.text) else None
     extras = [

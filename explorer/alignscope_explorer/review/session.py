@@ -213,7 +213,10 @@ class Session:
             place, self.desk = Place(desk.name, self.cursor), None
             self.go(place, play=False)
         elif desk and (outcome := desk.review.refresh()):
+            # What the next key acts on must not change under the user's hands.
+            cursor, menu = self.cursor, self.menu
             self.take(outcome)
+            self.cursor, self.menu, self.effects.view = cursor if cursor in desk.outline else None, menu, None
         if corpus and corpus.finished != self._finished:
             self._finished = corpus.finished
             if self.desk and self.desk.emissions is None:

@@ -25,8 +25,8 @@ class Sound:
         self.audio = audio
         self.key = uuid4().hex
         self._hop = round(HOP_SECONDS * audio.rate)
-        self._transform_length = round(audio.rate / BIN_HERTZ)
-        self._bins = int(min(CEILING_HERTZ, audio.rate / 2) / BIN_HERTZ)
+        self._transform_length = 16 * math.ceil(audio.rate / BIN_HERTZ / 16)  # the FFT is slow on large primes
+        self._bins = int(min(CEILING_HERTZ, audio.rate / 2) * self._transform_length / audio.rate)
 
     @property
     def facts(self) -> dict[str, Any]:

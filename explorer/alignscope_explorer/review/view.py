@@ -1,5 +1,6 @@
 """The Review view: ties a session to the browser, and to the selection that the page's views share."""
 
+import json
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -37,7 +38,8 @@ class ReviewView(pn.viewable.Viewer):
         self._begun = self._explaining = False
         self._followed: tuple[Recording | None, float | None] = (None, None)
         self._explained: tuple[object, Recording | None] = (None, None)
-        self._widget = ReviewWidget(self._answer, dark=state.param.dark, served=is_served(), sizing_mode="stretch_both")
+        size = {"sizing_mode": "stretch_both"} if is_served() else {"sizing_mode": "stretch_width", "height": 660}
+        self._widget = ReviewWidget(self._answer, dark=state.param.dark, served=is_served(), **size)
         state.param.watch(self._on_state, ["view", "recording", "time"])
 
     def __panel__(self) -> ReviewWidget:
@@ -77,7 +79,8 @@ class ReviewView(pn.viewable.Viewer):
             self._widget.on_page(self._explain)
         if request.get("fresh"):
             session.effects.view = session.view
-        return scene(session) | {"failure": failure}
+        # As text, since Bokeh's own encoding of nested values takes longer than most commands.
+        return {"scene": json.dumps(scene(session) | {"failure": failure}), "download": session.effects.download}
 
     def _catch_up(self) -> None:
         """Open something at first, and later go where the other views have gone."""

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import panel as pn
 import param
 from panel.custom import JSComponent
+from panel.io.state import set_curdoc
 
 from alignscope_explorer import theme
 from alignscope_explorer.runner import describe
@@ -63,6 +64,11 @@ class ReviewWidget(JSComponent):
     def nudge(self) -> None:
         """Make the browser ask for a new scene."""
         self._send_msg({})
+
+    def _process_bokeh_event(self, doc: Any, event: Any) -> None:
+        """As Panel's, without its busy flag: that is sent to every page of the server, twice for each request."""
+        with set_curdoc(doc):
+            self._process_event(event)
 
     async def _handle_msg(self, request: dict[str, Any]) -> None:
         try:

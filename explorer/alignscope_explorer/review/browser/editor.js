@@ -1,13 +1,14 @@
 // The linked lanes of one window, and the overview strip of the whole recording.
 
-import { clamp, clock, h, surface } from "review/dom.js"
-import { DETAIL_SECONDS, drawRuler, drawSpectrogram, drawWave } from "review/signal.js"
+import { clamp, clock, h, layer } from "review/dom.js"
+import { DETAIL_SECONDS, drawEnvelope, drawRuler, drawSpectrogram, drawWave } from "review/signal.js"
 import { drawBoundaries, drawMoves, drawTiers } from "review/tiers.js"
 
 const NARROWEST_SECONDS = 0.01
 
 export class Editor {
   view = [0, 3]
+  dark = false
   sound = null
   scene = null
   range = null // swept with the mouse; a click leaves one of no length, as Praat's cursor
@@ -18,9 +19,18 @@ export class Editor {
   constructor({ onView, onError }) {
     Object.assign(this, { onView, onError })
     this.canvas = h("canvas.lanes", { role: "img", ariaLabel: "Waveform, spectrogram and tiers" })
-    this.strip = h("canvas.strip", { title: "The whole recording: doubtful words above, reviewed words below" })
+    this.strip = h("canvas", { title: "The whole recording: doubtful words above, reviewed words below" })
     this.playhead = h("div.playhead", { hidden: true })
-    this.stage = h("div.stage", {}, this.canvas, this.playhead)
+    // The sound lies on canvases of its own, under those that change with each edit.
+    const [signal, envelope] = [h("canvas"), h("canvas")]
+    this.stage = h("div.stage", {}, signal, this.canvas, this.playhead)
+    this.overview = h("div.strip", {}, envelope, this.strip)
+    this.layers = {
+      signal: layer(signal, (pen) => this.#drawSignal(pen)),
+      marks: layer(this.canvas, (pen) => this.#drawMarks(pen)),
+      envelope: layer(envelope, (pen) => this.sound.envelope && drawEnvelope(pen, this.sound.envelope)),
+      window: layer(this.strip, (pen) => this.#drawWindow(pen)),
+    }
     new ResizeObserver(() => this.invalidate()).observe(this.stage)
   }
 
@@ -41,7 +51,7 @@ export class Editor {
   /** One window at a time, and then the newest: those scrolled past are never fetched. */
   async #loadWindow() {
     await null // so that `loading` is set before it is cleared
-    for (let loaded; this.sound && loaded !== this.view; ) {
+    for (let loaded; this.sound && loaded !== this.view;) {
       const { sound, view } = this
       loaded = view
       if (view[1] - view[0] > DETAIL_SECONDS) continue
@@ -67,9 +77,7 @@ export class Editor {
   invalidate() {
     this.#frame ||= requestAnimationFrame(() => {
       this.#frame = 0
-      if (!this.sound || !this.canvas.clientWidth) return
-      this.#drawLanes()
-      this.#drawStrip()
+      if (this.sound && this.canvas.clientWidth) this.#draw()
     })
   }
 
@@ -79,32 +87,54 @@ export class Editor {
     const free = height - 20 - Object.values(below).reduce((sum, size) => sum + size)
     const sizes = { ruler: 20, wave: Math.round(free * 0.36), spectrogram: free - Math.round(free * 0.36), ...below }
     let reached = 0
-    this.lanes = Object.fromEntries(Object.entries(sizes).map(([name, size]) => [name, { top: reached, bottom: (reached += size) }]))
+    this.lanes = Object.fromEntries(
+      Object.entries(sizes).map(([name, size]) => [name, { top: reached, bottom: (reached += size) }]),
+    )
     this.lanes.other.top += 16 // room for its name
   }
 
-  #drawLanes() {
-    const pen = surface(this.canvas)
-    this.width = pen.width
-    this.#layOut(pen.height)
-    const { lanes, x, view, sound } = this
+  #draw() {
+    const { scene, sound, view, dark } = this
+    this.width = this.canvas.clientWidth
+    this.#layOut(this.canvas.clientHeight)
+    const tiles = sound.tilesAtHand(...view.map((time) => sound.sampleAt(time))).length
+    const outline = view[1] - view[0] > DETAIL_SECONDS && sound.envelope
+    this.layers.signal(sound, ...view, tiles, outline, this.lanes.tokens.top, dark)
+    this.layers.marks(scene, scene.tiers, view, this.range, this.dragged, dark)
+    this.layers.envelope(sound.envelope, dark)
+    this.layers.window(scene, view, dark)
+  }
+
+  #drawSignal(pen) {
+    drawRuler(pen, this, this.lanes.ruler)
+    drawWave(pen, this, this.lanes.wave)
+    drawSpectrogram(pen, this, this.lanes.spectrogram)
+  }
+
+  #drawMarks(pen) {
+    const { lanes, x, view } = this
     const { tiers, cursor, moves, preview } = this.scene
-    const shown = { x, view, sound, tiers, cursor, moves }
-    const shade = (name, [start, end], alpha) => pen.fill(name, x(start), lanes.wave.top, x(end) - x(start), lanes.wave.bottom - lanes.wave.top, alpha)
+    const shown = { x, view, tiers, cursor, moves }
+    const shade = (name, [start, end], alpha) =>
+      pen.fill(name, x(start), lanes.wave.top, x(end) - x(start), lanes.wave.bottom - lanes.wave.top, alpha)
     if (cursor) shade("selected", cursor.span, 0.16)
-    drawRuler(pen, shown, lanes.ruler)
-    drawWave(pen, shown, lanes.wave)
-    drawSpectrogram(pen, shown, lanes.spectrogram)
-    for (const name of ["wave", "spectrogram", "tokens", "words", "unspoken"]) pen.fill("rule", 0, lanes[name].top, pen.width, 1)
+    for (const name of ["wave", "spectrogram", "tokens", "words", "unspoken"])
+      pen.fill("rule", 0, lanes[name].top, pen.width, 1)
     if (tiers.otherName) pen.text("other", tiers.otherName, 6, lanes.other.top - 8, { align: "left" })
     drawBoundaries(pen, shown, lanes)
     drawTiers(pen, shown, lanes)
-    for (const [name, span] of [["moved", preview], ["range", this.range]]) {
+    for (const [name, span] of [
+      ["moved", preview],
+      ["range", this.range],
+    ]) {
       if (!span) continue
       shade(name, span, 0.2)
-      for (const time of span) pen.line(name, x(time), lanes.wave.top, lanes.words.bottom, { thickness: 1.5, dash: [5, 3] })
+      for (const time of span)
+        pen.line(name, x(time), lanes.wave.top, lanes.words.bottom, { thickness: 1.5, dash: [5, 3] })
     }
-    if (cursor) for (const time of cursor.span) pen.line("selected", x(time), lanes.wave.top, lanes.words.bottom, { thickness: 1.5 })
+    if (cursor)
+      for (const time of cursor.span)
+        pen.line("selected", x(time), lanes.wave.top, lanes.words.bottom, { thickness: 1.5 })
     const active = this.dragged ?? cursor?.boundary
     if (active !== undefined) {
       pen.line("active", x(active), lanes.ruler.bottom, lanes.words.bottom, { thickness: 2 })
@@ -114,19 +144,16 @@ export class Editor {
     drawMoves(pen, shown, lanes)
   }
 
-  #drawStrip() {
-    const pen = surface(this.strip)
+  #drawWindow(pen) {
     const { width, height } = pen
-    const { envelope, duration } = this.sound
-    for (let column = 0; envelope && column < width; column++) {
-      const [from, to] = [column, column + 1].map((at) => Math.floor((at / width) * envelope.length))
-      const part = envelope.subarray(from, Math.max(to, from + 1))
-      const size = Math.sqrt(part.reduce((sum, peak) => sum + peak, 0) / part.length / 255) * (height - 14)
-      pen.fill("wave", column, (height - size) / 2, 1, size, 0.4)
-    }
+    const { duration } = this.sound
     const at = (time) => (time / duration) * width
-    for (const [name, y] of [["doubt", 0], ["accepted", height - 5]]) {
-      for (const [start, end] of this.scene.overview[name]) pen.fill(name, at(start), y, Math.max(at(end - start), 1.5), 5)
+    for (const [name, y] of [
+      ["doubt", 0],
+      ["accepted", height - 5],
+    ]) {
+      for (const [start, end] of this.scene.overview[name])
+        pen.fill(name, at(start), y, Math.max(at(end - start), 1.5), 5)
     }
     const [left, size] = [at(this.view[0]), Math.max(at(this.view[1] - this.view[0]), 3)]
     pen.fill("selected", left, 0, size, height, 0.25)

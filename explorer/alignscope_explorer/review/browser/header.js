@@ -3,10 +3,26 @@
 import { h } from "review/dom.js"
 
 const TOOLS = [
-  [["play", "▶ Play"], ["loop", "Loop"], ["slow", "1×"]],
-  [["zoom_out", "−"], ["zoom_in", "+"], ["snap", "Snap"]],
-  [["undo", "Undo"], ["redo", "Redo"]],
-  [["alternatives", "Alternatives"], ["explain", "Why?"], ["export", "Export"], ["help", "Keys ?"]],
+  [
+    ["play", "▶ Play"],
+    ["loop", "Loop"],
+    ["slow", "1×"],
+  ],
+  [
+    ["zoom_out", "−"],
+    ["zoom_in", "+"],
+    ["snap", "Snap"],
+  ],
+  [
+    ["undo", "Undo"],
+    ["redo", "Redo"],
+  ],
+  [
+    ["alternatives", "Alternatives"],
+    ["explain", "Why?"],
+    ["export", "Export"],
+    ["help", "Keys ?"],
+  ],
 ]
 
 export class Header {
@@ -19,12 +35,23 @@ export class Header {
     this.buttons = {}
     const button = ([command, label]) => {
       const { help, shown } = bench.keys.find((key) => key.command === command)
-      return (this.buttons[command] = h("button", { title: `${help} (${shown[0]})`, onclick: () => bench.run(command) }, label))
+      return (this.buttons[command] = h(
+        "button",
+        { title: `${help} (${shown[0]})`, onclick: () => bench.run(command) },
+        label,
+      ))
     }
     this.title = h("strong.title")
     this.progress = h("span.progress")
     this.saved = h("span.saved", { role: "status" })
-    this.bar = h("header", {}, this.title, this.progress, this.saved, TOOLS.map((group) => h("span.tools", {}, group.map(button))))
+    this.bar = h(
+      "header",
+      {},
+      this.title,
+      this.progress,
+      this.saved,
+      TOOLS.map((group) => h("span.tools", {}, group.map(button))),
+    )
     this.banners = h("div", { role: "alert" })
     this.notice = h("span.notice", { role: "status" })
   }
@@ -53,7 +80,11 @@ export class Header {
   abandon(jobs) {
     const text = `Not applied, because they came after it: ${jobs.map(({ label }) => label).join(" ")}`
     const failure = this.#failure
-    this.#failure = { ...failure, text: `${failure?.text ?? ""} ${text}`, grave: failure?.grave || jobs.some(({ edits }) => edits) }
+    this.#failure = {
+      ...failure,
+      text: `${failure?.text ?? ""} ${text}`,
+      grave: failure?.grave || jobs.some(({ edits }) => edits),
+    }
   }
 
   /** A refusal goes with the next key. What may have lost work stays until it is closed, or an edit succeeds. */
@@ -70,16 +101,41 @@ export class Header {
     set(this.title, scene?.title ?? "")
     set(this.progress, scene?.progress ?? "")
     set(this.buttons.slow, `${player.speed}×`)
-    for (const [name, on] of Object.entries({ loop: player.loop, slow: player.speed !== 1, snap: !!scene?.snap })) this.buttons[name].ariaPressed = on
+    for (const [name, on] of Object.entries({ loop: player.loop, slow: player.speed !== 1, snap: !!scene?.snap }))
+      this.buttons[name].ariaPressed = on
     root.ariaBusy = queue.length > 0 || !scene
     const banners = [
-      link.lost && ["error", "The connection to the server is lost, so nothing more can be saved. Every edit that showed as saved is safe.", "Reload", () => location.reload()],
-      link.stalled && ["warning", queue.edits ? "The server has not answered for some seconds. Your last edit is not saved yet." : "Waiting for the server…"],
-      this.#failure && [this.#failure.grave ? "error" : "warning", this.#failure.text, "Close", () => (this.forgive(true), this.show())],
-      ...(scene?.warnings ?? []).map(([kind, text, label, command]) => [kind, text, label, () => this.bench.run(command)]),
+      link.lost && [
+        "error",
+        "The connection to the server is lost, so nothing more can be saved. Every edit that showed as saved is safe.",
+        "Reload",
+        () => location.reload(),
+      ],
+      link.stalled && [
+        "warning",
+        queue.edits
+          ? "The server has not answered for some seconds. Your last edit is not saved yet."
+          : "Waiting for the server…",
+      ],
+      this.#failure && [
+        this.#failure.grave ? "error" : "warning",
+        this.#failure.text,
+        "Close",
+        () => (this.forgive(true), this.show()),
+      ],
+      ...(scene?.warnings ?? []).map(([kind, text, label, command]) => [
+        kind,
+        text,
+        label,
+        () => this.bench.run(command),
+      ]),
     ].filter(Boolean)
     if (this.#banners === (this.#banners = JSON.stringify(banners))) return
-    this.banners.replaceChildren(...banners.map(([kind, text, label, onclick]) => h(`p.banner.${kind}`, {}, text, label && h("button", { onclick }, label))))
+    this.banners.replaceChildren(
+      ...banners.map(([kind, text, label, onclick]) =>
+        h(`p.banner.${kind}`, {}, text, label && h("button", { onclick }, label)),
+      ),
+    )
   }
 
   #standing() {

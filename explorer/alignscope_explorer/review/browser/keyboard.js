@@ -14,7 +14,11 @@ export function chord(event) {
   if (/^(?![a-z])\p{L}$/iu.test(key) && event.code.startsWith("Key")) key = event.code.slice(3)
   // Shift makes a capital and Caps Lock does not.
   const letter = character && key.toLowerCase() !== key.toUpperCase()
-  const modifiers = [control && "Ctrl", event.altKey && !character && "Alt", event.shiftKey && (letter || !character) && "Shift"]
+  const modifiers = [
+    control && "Ctrl",
+    event.altKey && !character && "Alt",
+    event.shiftKey && (letter || !character) && "Shift",
+  ]
   return [...modifiers.filter(Boolean), letter ? key.toUpperCase() : key].join("+")
 }
 

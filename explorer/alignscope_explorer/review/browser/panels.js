@@ -7,25 +7,52 @@ function cell(value) {
   return h("td", { title: value.text }, h("progress", { value: value.done }), h("small", {}, value.text))
 }
 
-function table({ columns, rows, current }, choose) {
-  const line = (cells, index) => h(`tr.${index === current ? "current" : ""}`, { onclick: () => choose?.(index) }, cells.map(cell))
-  return h("table", {}, h("thead", {}, h("tr", {}, columns.map((name) => h("th", {}, name)))), h("tbody", {}, rows.map(line)))
+/** Fills `scroller` with a table. Rows that read as before stay, since a key changes only one or two. */
+function showTable(scroller, { columns, rows, current, empty }, choose) {
+  if (!rows.length) return scroller.replaceChildren(h("p", {}, empty))
+  if (scroller.firstChild?.heading !== String(columns)) {
+    const head = h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        columns.map((name) => h("th", {}, name)),
+      ),
+    )
+    scroller.replaceChildren(h("table", { heading: String(columns) }, head, h("tbody")))
+  }
+  const body = scroller.querySelector("tbody")
+  body.onclick = (event) => choose(event.target.closest("tr").sectionRowIndex)
+  while (body.rows.length > rows.length) body.lastChild.remove()
+  rows.forEach((cells, index) => {
+    const [row, reads] = [body.rows[index] ?? body.insertRow(), JSON.stringify(cells)]
+    if (row.reads !== reads) Object.assign(row, { reads }).replaceChildren(...cells.map(cell))
+    row.classList.toggle("current", index === current)
+  })
+  requestAnimationFrame(() => reveal(scroller))
 }
 
 function reveal(scroller) {
   const row = scroller.querySelector("tr.current")
   if (!row) return
-  const [highest, lowest] = [row.offsetTop + 3 * row.offsetHeight - scroller.clientHeight, row.offsetTop - 2 * row.offsetHeight]
+  const [highest, lowest] = [
+    row.offsetTop + 3 * row.offsetHeight - scroller.clientHeight,
+    row.offsetTop - 2 * row.offsetHeight,
+  ]
   scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, highest), lowest)
 }
 
 export function showList(parent, list, run) {
-  const tab = ([name, title]) => h("button", { ariaPressed: name === list.name, onclick: () => (name === "queue" || name === "corpus" || name === "files" ? run("show_list", { name }) : run(name)) }, title)
-  const rows = h(`div.rows.list-${list.name}`, {}, list.rows.length ? table(list, (index) => run("row", { index: list.indices[index] })) : h("p", {}, list.empty))
-  const scrolled = parent.querySelector(`.list-${list.name}`)?.scrollTop ?? 0
-  parent.replaceChildren(h("nav", {}, list.tabs.map(tab)), h("p.caption", {}, list.caption), rows)
-  rows.scrollTop = scrolled
-  reveal(rows)
+  if (parent.dataset.list !== list.name) {
+    const open = (name) => (name === "search" || name === "compare" ? run(name) : run("show_list", { name }))
+    const tab = ([name, title]) => h("button", { ariaPressed: name === list.name, onclick: () => open(name) }, title)
+    parent.replaceChildren(h("nav", {}, list.tabs.map(tab)), h("p.caption"), h("div.rows"))
+    parent.dataset.list = list.name
+  }
+  const [, caption, rows] = parent.children
+  caption.textContent = list.caption
+  showTable(rows, list, (index) => run("row", { index: list.indices[index] }))
 }
 
 export function showDetails(parent, details, run) {
@@ -36,7 +63,13 @@ export function showDetails(parent, details, run) {
   ]
   const fact = ([name, value]) => h("span.fact", {}, h("small", {}, name), value)
   parent.replaceChildren(
-    h("div.facts", {}, h("strong.word", {}, details.text), h(`span.chip.${details.kind}`, {}, details.status), details.facts.map(fact)),
+    h(
+      "div.facts",
+      {},
+      h("strong.word", {}, details.text),
+      h(`span.chip.${details.kind}`, {}, details.status),
+      details.facts.map(fact),
+    ),
     h("p.context", { dir: "auto" }, details.context.flatMap(word)),
   )
 }
@@ -44,7 +77,8 @@ export function showDetails(parent, details, run) {
 export function showMenu(parent, menu, run) {
   parent.hidden = !menu
   if (!menu) return parent.replaceChildren()
-  const rows = h("div.rows", {}, table({ ...menu, current: menu.index }, (index) => run("choose", { index })))
+  const rows = h("div.rows")
+  showTable(rows, { ...menu, current: menu.index }, (index) => run("choose", { index }))
   const button = (label, command) => h("button", { onclick: () => run(command) }, label)
   parent.replaceChildren(
     h("h2", {}, menu.title),
@@ -52,7 +86,6 @@ export function showMenu(parent, menu, run) {
     rows,
     h("footer", {}, menu.action && button(`${menu.action} (Enter)`, "accept"), button("Close (Esc)", "dismiss")),
   )
-  reveal(rows)
 }
 
 const MOUSE = [
@@ -64,13 +97,32 @@ const MOUSE = [
 ].map(([name, help]) => ({ group: "Mouse", shown: [name], help }))
 
 export function keySheet(keys) {
-  const line = (key) => h("div", {}, h("dt", {}, key.shown.map((name) => h("kbd", {}, name))), h("dd", {}, key.help))
-  const sections = [...Map.groupBy([...keys, ...MOUSE], (key) => key.group)].map(([group, members]) => h("section", {}, h("h2", {}, group), h("dl", {}, members.map(line))))
+  const line = (key) =>
+    h(
+      "div",
+      {},
+      h(
+        "dt",
+        {},
+        key.shown.map((name) => h("kbd", {}, name)),
+      ),
+      h("dd", {}, key.help),
+    )
+  const sections = [...Map.groupBy([...keys, ...MOUSE], (key) => key.group)].map(([group, members]) =>
+    h("section", {}, h("h2", {}, group), h("dl", {}, members.map(line))),
+  )
   return h("div.sheet", { hidden: true, role: "dialog", ariaLabel: "Keys" }, h("div", {}, sections))
 }
 
 export function legend() {
-  const kinds = { aligned: "aligned", estimated: "estimated", manual: "✎ manual", accepted: "✓ accepted", unspoken: "unspoken", heard: "untranscribed" }
+  const kinds = {
+    aligned: "aligned",
+    estimated: "estimated",
+    manual: "✎ manual",
+    accepted: "✓ accepted",
+    unspoken: "unspoken",
+    heard: "untranscribed",
+  }
   return h(
     "div.legend",
     {},

@@ -29,7 +29,9 @@ export function followPointer(editor, run) {
   function intervalAt(event) {
     const { words, heard } = editor.scene.tiers
     if (inLane(event, "unspoken")) {
-      return unspokenTags(editor, editor.x, words).find(({ left, right }) => left <= event.offsetX && event.offsetX < right)?.word
+      return unspokenTags(editor, editor.x, words).find(
+        ({ left, right }) => left <= event.offsetX && event.offsetX < right,
+      )?.word
     }
     const time = editor.timeAt(event.offsetX)
     return [...words, ...heard].find(({ span }) => span[0] <= time && time < span[1])
@@ -90,12 +92,16 @@ export function followPointer(editor, run) {
   canvas.ondblclick = (event) => inLane(event, "words") && intervalAt(event) && run("rename")
   canvas.onwheel = (event) => {
     event.preventDefault()
-    if (event.ctrlKey || event.metaKey) editor.zoom(Math.exp(clamp(event.deltaY, -50, 50) / 150), editor.timeAt(event.offsetX))
+    if (event.ctrlKey || event.metaKey)
+      editor.zoom(Math.exp(clamp(event.deltaY, -50, 50) / 150), editor.timeAt(event.offsetX))
     else editor.pan((event.deltaX || event.deltaY) / editor.width)
   }
   strip.onpointerdown = (down) => {
     const centre = (event) => {
-      const [time, half] = [(event.offsetX / strip.clientWidth) * editor.sound.duration, (editor.view[1] - editor.view[0]) / 2]
+      const [time, half] = [
+        (event.offsetX / strip.clientWidth) * editor.sound.duration,
+        (editor.view[1] - editor.view[0]) / 2,
+      ]
       editor.setView([time - half, time + half])
     }
     centre(down)

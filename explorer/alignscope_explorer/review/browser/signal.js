@@ -20,21 +20,20 @@ export function drawWave(pen, { view, sound }, { top, bottom }) {
   const columns = Math.ceil(pen.width)
   const [lows, highs] = [new Float32Array(columns), new Float32Array(columns)]
   const detailed = view[1] - view[0] <= DETAIL_SECONDS
-  const rate = detailed ? sound.rate : (sound.envelope?.length ?? 0) / sound.duration
-  const sample = detailed
-    ? (index) => sound.tile(Math.floor(index / sound.tileLength))?.samples[index % sound.tileLength] ?? 0
-    : (index) => sound.envelope?.[index] ?? 0
+  if (!detailed && !sound.envelope) return
+  const rate = detailed ? sound.rate : sound.envelope.length / sound.duration
+  const first = detailed ? Math.floor(view[0] * rate) : 0
+  const values = detailed ? sound.samplesAtHand(first, Math.ceil(view[1] * rate) + 2) : sound.envelope
+  const between = (at) => (values[Math.floor(at)] ?? 0) * (1 - (at % 1)) + (values[Math.floor(at) + 1] ?? 0) * (at % 1)
   const step = ((view[1] - view[0]) * rate) / pen.width
   let peak = 1e-3
   for (let column = 0; column < columns; column++) {
-    const from = view[0] * rate + column * step
-    const between = (at) => sample(Math.floor(at)) * (1 - (at % 1)) + sample(Math.floor(at) + 1) * (at % 1)
+    const from = view[0] * rate - first + column * step
     let low = Math.min(between(from), between(from + step))
     let high = Math.max(between(from), between(from + step))
-    for (let index = Math.ceil(from); index < from + step; index++) {
-      const value = sample(index)
-      if (value < low) low = value
-      if (value > high) high = value
+    for (let index = Math.ceil(from), stop = Math.min(from + step, values.length); index < stop; index++) {
+      if (values[index] < low) low = values[index]
+      if (values[index] > high) high = values[index]
     }
     lows[column] = detailed ? low : -high
     highs[column] = high
@@ -43,16 +42,17 @@ export function drawWave(pen, { view, sound }, { top, bottom }) {
   const [middle, scale] = [(top + bottom) / 2, (bottom - top - 8) / 2 / peak]
   pen.fill("rule", 0, middle, pen.width, 1)
   pen.context.fillStyle = pen.colour("wave")
-  pen.context.beginPath()
   lows.forEach((low, column) => {
-    pen.context.rect(column, middle - highs[column] * scale, 1, Math.max((highs[column] - low) * scale, 1))
+    pen.context.fillRect(column, middle - highs[column] * scale, 1, Math.max((highs[column] - low) * scale, 1))
   })
-  pen.context.fill()
 }
 
 export function drawSpectrogram(pen, { view, sound, x }, { top, bottom }) {
   if (view[1] - view[0] > DETAIL_SECONDS) {
-    pen.text("faint", `Zoom in to ${DETAIL_SECONDS} s or less for the spectrogram`, 12, top + 16, { font: "13px", align: "left" })
+    pen.text("faint", `Zoom in to ${DETAIL_SECONDS} s or less for the spectrogram`, 12, top + 16, {
+      font: "13px",
+      align: "left",
+    })
     return
   }
   const { bins, hop, rate, tileLength, ceiling } = sound
@@ -75,7 +75,10 @@ export function drawSpectrogram(pen, { view, sound, x }, { top, bottom }) {
   }
   // The ink's opacity carries the level, so one picture suits both themes.
   const picture = new ImageData(columns, bins)
-  const opacity = Uint8ClampedArray.from({ length: 256 }, (_, level) => 255 * Math.max(1 + (level - loudest) / LEVELS_SHOWN, 0) ** 1.3)
+  const opacity = Uint8ClampedArray.from(
+    { length: 256 },
+    (_, level) => 255 * Math.max(1 + (level - loudest) / LEVELS_SHOWN, 0) ** 1.3,
+  )
   for (let pixel = 0; pixel < levels.length; pixel++) picture.data[4 * pixel + 3] = opacity[levels[pixel]]
   const layer = new OffscreenCanvas(columns, bins).getContext("2d")
   layer.putImageData(picture, 0, 0)
@@ -88,5 +91,15 @@ export function drawSpectrogram(pen, { view, sound, x }, { top, bottom }) {
     const y = bottom - ((bottom - top) * hertz) / ceiling
     pen.fill("paper", 0, y - 7, 36, 14, 0.75)
     pen.text("faint", `${hertz / 1000} kHz`, 3, y, { align: "left", font: "10px" })
+  }
+}
+
+export function drawEnvelope(pen, envelope) {
+  const { width, height } = pen
+  for (let column = 0; column < width; column++) {
+    const [from, to] = [column, column + 1].map((at) => Math.floor((at / width) * envelope.length))
+    const part = envelope.subarray(from, Math.max(to, from + 1))
+    const size = Math.sqrt(part.reduce((sum, peak) => sum + peak, 0) / part.length / 255) * (height - 14)
+    pen.fill("wave", column, (height - size) / 2, 1, size, 0.4)
   }
 }

@@ -2,6 +2,17 @@
 
 const KEPT_TILES = 96
 
+function join(tiles, first, stop) {
+  const samples = new Float32Array(stop - first)
+  for (const tile of tiles) {
+    samples.set(
+      tile.samples.subarray(Math.max(first - tile.first, 0), stop - tile.first),
+      Math.max(tile.first - first, 0),
+    )
+  }
+  return samples
+}
+
 export class Sound {
   #requests = new Map() // in order of last use
   #tiles = new Map()
@@ -36,12 +47,16 @@ export class Sound {
 
   /** Samples [first, stop), exactly. */
   async samples(first, stop) {
-    const samples = new Float32Array(stop - first)
-    for (const tile of await this.#load(first, stop)) {
-      const part = tile.samples.subarray(Math.max(first - tile.first, 0), stop - tile.first)
-      samples.set(part, Math.max(tile.first - first, 0))
-    }
-    return samples
+    return join(await this.#load(first, stop), first, stop)
+  }
+
+  /** The same without waiting: what has not arrived is silent. */
+  samplesAtHand(first, stop) {
+    return join(this.tilesAtHand(first, stop), first, stop)
+  }
+
+  tilesAtHand(first, stop) {
+    return [...this.#tiles.values()].filter((tile) => tile.first < stop && first < tile.first + this.tileLength)
   }
 
   #load(first, stop) {
@@ -62,7 +77,11 @@ export class Sound {
   async #fetch(index) {
     try {
       const { samples, spectrum } = await this.link.ask("tile", { recording: this.key, index })
-      const tile = { first: index * this.tileLength, samples: new Float32Array(samples), spectrum: new Uint8Array(spectrum) }
+      const tile = {
+        first: index * this.tileLength,
+        samples: new Float32Array(samples),
+        spectrum: new Uint8Array(spectrum),
+      }
       if (this.#requests.has(index)) this.#tiles.set(index, tile)
       this.onArrival()
       return tile

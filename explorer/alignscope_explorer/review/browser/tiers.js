@@ -15,7 +15,8 @@ function box(pen, x, { top, bottom }, [start, end], text, kind, font) {
 /** Stripes, so that estimated words and untranscribed speech differ by more than their colour. */
 function stripes(pen, x, { top, bottom }, [start, end], kind) {
   const right = Math.min(x(end), pen.width)
-  for (let at = Math.max(x(start), 0) + 3; at < right; at += 6) pen.line(kind, at, top, bottom, { alpha: 0.3, dash: kind === "heard" ? [] : [2, 4] })
+  for (let at = Math.max(x(start), 0) + 3; at < right; at += 6)
+    pen.line(kind, at, top, bottom, { alpha: 0.3, dash: kind === "heard" ? [] : [2, 4] })
 }
 
 export function drawTiers(pen, { x, tiers, cursor }, lanes) {
@@ -39,7 +40,14 @@ export function drawTiers(pen, { x, tiers, cursor }, lanes) {
   for (const { left, right, word } of unspokenTags(pen, x, tiers.words)) {
     const { top, bottom } = lanes.unspoken
     pen.line("unspoken", x(word.span[0]), lanes.words.top, top + 2, { dash: [2, 2], thickness: 2 })
-    pen.fill(word.id === cursor?.word ? "selected" : "unspoken", left, top + 2, right - left, bottom - top - 4, word.id === cursor?.word ? 0.45 : 0.15)
+    pen.fill(
+      word.id === cursor?.word ? "selected" : "unspoken",
+      left,
+      top + 2,
+      right - left,
+      bottom - top - 4,
+      word.id === cursor?.word ? 0.45 : 0.15,
+    )
     const width = pen.text("unspoken", word.text, (left + right) / 2, (top + bottom) / 2, { font: "12px" })
     pen.fill("unspoken", (left + right - width) / 2, (top + bottom) / 2, width, 1)
   }
@@ -47,7 +55,9 @@ export function drawTiers(pen, { x, tiers, cursor }, lanes) {
 
 /** Unspoken words have no length, so each run of them is laid out as a row of tags under its place. */
 export function unspokenTags(pen, x, words) {
-  const tags = words.filter((word) => word.kind === "unspoken").map((word) => ({ word, width: 12 + 7 * word.text.length }))
+  const tags = words
+    .filter((word) => word.kind === "unspoken")
+    .map((word) => ({ word, width: 12 + 7 * word.text.length }))
   let reached = -Infinity
   for (const [time, run] of Map.groupBy(tags, (tag) => tag.word.span[0])) {
     const width = run.reduce((sum, tag) => sum + tag.width + 2, 0)
@@ -72,7 +82,9 @@ export function drawBoundaries(pen, { x, tiers, view }, lanes) {
       if (!reach) return
       const floor = lanes.wave.bottom
       Object.assign(pen.context, { fillStyle: pen.colour("spread"), globalAlpha: clamp(40 / reach, 0.08, 0.55) })
-      pen.context.fill(new Path2D(`M${x(time) - reach},${floor} L${x(time)},${floor - 14} L${x(time) + reach},${floor}`))
+      pen.context.fill(
+        new Path2D(`M${x(time) - reach},${floor} L${x(time)},${floor - 14} L${x(time) + reach},${floor}`),
+      )
       pen.context.globalAlpha = 1
     })
   }
@@ -82,7 +94,14 @@ export function drawBoundaries(pen, { x, tiers, view }, lanes) {
 export function drawMoves(pen, { x, moves }, lanes) {
   for (const [index, [was, now]] of moves.entries()) {
     const [middle, y] = [(x(was) + x(now)) / 2, lanes.wave.top + 12 + 17 * (index % 3)]
-    pen.fill("moved", Math.min(x(was), x(now)), lanes.wave.top, Math.abs(x(now) - x(was)), lanes.wave.bottom - lanes.wave.top, 0.18)
+    pen.fill(
+      "moved",
+      Math.min(x(was), x(now)),
+      lanes.wave.top,
+      Math.abs(x(now) - x(was)),
+      lanes.wave.bottom - lanes.wave.top,
+      0.18,
+    )
     pen.line("moved", x(was), lanes.wave.top, lanes.wave.bottom, { dash: [2, 2] })
     const label = `${now < was ? "← " : ""}${Math.round(Math.abs(now - was) * 1000)} ms${now < was ? "" : " →"}`
     pen.fill("moved", middle - 4 * label.length - 2, y - 8, 8 * label.length + 4, 15)

@@ -1,7 +1,7 @@
 // The Review view in the browser. The server keeps the selection and answers each command with a scene to show.
 
 import { localActions } from "review/actions.js"
-import { h } from "review/dom.js"
+import { h, save } from "review/dom.js"
 import { Editor } from "review/editor.js"
 import { Header } from "review/header.js"
 import { CommandQueue, chord, openField } from "review/keyboard.js"
@@ -31,23 +31,37 @@ class Workbench {
     this.#layOut()
     followPointer(this.editor, this.run)
     this.#listen(served)
-    const applyTheme = () => (this.root.classList.toggle("dark", model.dark), this.editor.invalidate())
+    const applyTheme = () => {
+      this.editor.dark = this.root.classList.toggle("dark", model.dark)
+      this.editor.invalidate()
+    }
     model.on("dark", applyTheme)
     applyTheme()
     let ticks = 0
-    const due = () => (++ticks % POLL_TICKS === 0 || this.scene?.waiting) && this.visible && !document.hidden && !this.queue.length
+    const due = () =>
+      (++ticks % POLL_TICKS === 0 || this.scene?.waiting) && this.visible && !document.hidden && !this.queue.length
     const poll = setInterval(() => due() && this.refresh(), TICK_MS)
     model.on("remove", () => (clearInterval(poll), this.player.close()))
   }
 
   #layOut() {
     const { editor, header } = this
-    this.parts = { list: h("aside"), details: h("div.details"), menu: h("div.menu", { hidden: true }), sheet: keySheet(this.keys), empty: h("p.empty", {}, "Opening…") }
+    this.parts = {
+      list: h("aside"),
+      details: h("div.details"),
+      menu: h("div.menu", { hidden: true }),
+      sheet: keySheet(this.keys),
+      empty: h("p.empty", {}, "Opening…"),
+    }
     const { list, details, menu, sheet, empty } = this.parts
     sheet.onclick = () => this.run("help")
     editor.stage.append(empty)
-    const main = h("main", {}, editor.strip, editor.stage, details, h("footer", {}, header.notice, legend()))
-    this.root = h("div.workbench", { tabIndex: 0, role: "application", ariaLabel: "Review editor. Press ? for the keys, Escape twice to leave." })
+    const main = h("main", {}, editor.overview, editor.stage, details, h("footer", {}, header.notice, legend()))
+    this.root = h("div.workbench", {
+      tabIndex: 0,
+      role: "application",
+      ariaLabel: "Review editor. Press ? for the keys, Escape twice to leave.",
+    })
     this.root.append(header.bar, header.banners, h("div.body", {}, main, h("div.side", {}, list, menu), sheet))
   }
 
@@ -84,10 +98,19 @@ class Workbench {
   }
 
   /** Queues a command, from a key or from the mouse. */
-  run = (command, options = {}, key = "id" in options ? null : this.keys.find((entry) => entry.command === command)) => {
+  run = (
+    command,
+    options = {},
+    key = "id" in options ? null : this.keys.find((entry) => entry.command === command),
+  ) => {
     if (command !== "escape") this.#escapes = 0
     const edits = key?.edits || command === "move" || command === "choose"
-    const field = key?.asks && openField(this.editor.stage, key.asks, { onClose: this.focus, onTab: () => this.editor.sound && this.local.play() })
+    const field =
+      key?.asks &&
+      openField(this.editor.stage, key.asks, {
+        onClose: this.focus,
+        onTab: () => this.editor.sound && this.local.play(),
+      })
     const { sound } = this.editor
     const action = async () => {
       const { sheet } = this.parts
@@ -95,13 +118,17 @@ class Workbench {
       const covered = !sheet.hidden
       sheet.hidden = true
       if (covered && (command === "escape" || command === "accept")) return
-      if ("id" in options && sound !== this.editor.sound) throw new Error("Another recording opened before that click was served.")
+      if ("id" in options && sound !== this.editor.sound)
+        throw new Error("Another recording opened before that click was served.")
       if (command === "escape") return this.#escape()
       if (command in this.local) return this.editor.sound && this.local[command]()
       if (field) {
         const { lanes, x } = this.editor
         const { cursor, texts } = this.scene
-        const place = cursor && lanes && command !== "search" ? { x: x((cursor.span[0] + cursor.span[1]) / 2), y: lanes.words.bottom } : { x: Infinity, y: 80 }
+        const place =
+          cursor && lanes && command !== "search"
+            ? { x: x((cursor.span[0] + cursor.span[1]) / 2), y: lanes.words.bottom }
+            : { x: Infinity, y: 80 }
         this.header.whileTyping(true)
         options.text = await field.ask(texts[command] ?? "", place)
         this.header.whileTyping(false)
@@ -118,8 +145,16 @@ class Workbench {
 
   async #send(command, options, edits) {
     const { editor } = this
-    const scene = await this.link.ask("command", { command, options, view: editor.sound && editor.view, range: editor.range, fresh: !this.scene })
+    const answer = await this.link.ask("command", {
+      command,
+      options,
+      view: editor.sound && editor.view,
+      range: editor.range,
+      fresh: !this.scene,
+    })
+    const scene = JSON.parse(answer.scene)
     this.#show(scene)
+    if (answer.download) save(answer.download)
     if (scene.failure) throw Object.assign(new Error(scene.failure.message), scene.failure)
     if (command !== "refresh") this.header.forgive(edits)
   }
@@ -127,7 +162,7 @@ class Workbench {
   async #escape() {
     if (this.scene?.menu) await this.#send("dismiss", {})
     else if (this.player.playing) this.player.stop()
-    else if (this.editor.range) (this.editor.range = null), this.editor.invalidate()
+    else if (this.editor.range) ((this.editor.range = null), this.editor.invalidate())
     else if (++this.#escapes < 2) this.header.say("Press Esc again to leave the editor.")
     else this.header.takeFocus()
   }
@@ -138,10 +173,11 @@ class Workbench {
     this.scene = editor.scene = scene
     if (scene.sound?.key !== editor.sound?.key) {
       this.player.stop()
-      editor.sound = scene.sound && new Sound(scene.sound, this.link, () => editor.invalidate())
+      editor.sound = scene.sound ? new Sound(scene.sound, this.link, () => editor.invalidate()) : null
       if (scene.sound) this.player.prepare(scene.sound.rate)
     }
-    if (scene.cursor?.word !== before?.cursor?.word || scene.cursor?.boundary !== before?.cursor?.boundary) editor.range = null
+    if (scene.cursor?.word !== before?.cursor?.word || scene.cursor?.boundary !== before?.cursor?.boundary)
+      editor.range = null
     this.root.classList.toggle("vacant", !scene.sound)
     parts.empty.textContent = scene.empty
     if (scene.sound) {
@@ -153,11 +189,6 @@ class Workbench {
       if (JSON.stringify(scene[name]) !== JSON.stringify(before?.[name])) show(parts[name], scene[name], this.run)
     }
     if (scene.notice !== null) this.header.say(scene.notice)
-    if (scene.download) {
-      const href = URL.createObjectURL(new Blob([scene.download.content]))
-      h("a", { href, download: scene.download.name }).click()
-      setTimeout(() => URL.revokeObjectURL(href), 60_000)
-    }
   }
 
   /** What is on screen comes first, then the next word's sound, then the overview's. */
@@ -178,7 +209,8 @@ class Workbench {
     const { covers, widest, width } = this.scene.tiers
     const [start, end] = editor.view
     // Tiers made for a much wider window lack the tokens.
-    const covered = end - start > widest ? width > widest : covers[0] <= start && end <= covers[1] && width < 2.5 * (end - start)
+    const covered =
+      end - start > widest ? width > widest : covers[0] <= start && end <= covers[1] && width < 2.5 * (end - start)
     if (this.#fetchingTiers || covered) return
     this.#fetchingTiers = true
     const scene = this.scene
@@ -201,7 +233,8 @@ class Workbench {
     const time = player.position
     const [start, end] = editor.view
     // Only a long stretch turns the page: a word in its context must not move the window.
-    if (time !== null && (time < start || time > end) && this.played[1] - this.played[0] > Math.max(end - start, 3)) editor.setView([time, time + end - start])
+    if (time !== null && (time < start || time > end) && this.played[1] - this.played[0] > Math.max(end - start, 3))
+      editor.setView([time, time + end - start])
     editor.showPlayhead(time)
     if (player.playing) this.animation = requestAnimationFrame(() => this.#followPlayback())
   }
