@@ -72,6 +72,7 @@ def page(path: str | Path | None = None, *, model: str | None = None) -> pmui.Pa
         header=[tabs],
         main=[holder],
         theme_config=theme.MATERIAL,
+        sx={"& .header": {"background": theme.BLUE, "color": "white"}},
         busy_indicator=None,
         site_url="",
     )

@@ -49,4 +49,4 @@ def paper(dark: bool) -> str:
 
 def depth(dark: bool) -> tuple[str, ...]:
     """One hue from almost the page's colour to strong, for numbers that paths and marks are drawn over."""
-    return tuple(interp_palette(("#1a2029", "#28486b", "#8fb8e0") if dark else ("#f1f5fa", "#b4cde6", "#2f5f94"), 128))
+    return tuple(interp_palette(("#1a2029", "#243e5c", "#3a6699") if dark else ("#f1f5fa", "#b4cde6", "#2f5f94"), 128))

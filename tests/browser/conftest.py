@@ -11,8 +11,9 @@ from playwright.sync_api import expect
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the whole session: Playwright keeps an event loop running, which other tests would find."""
     with chromium() as browser:
         yield browser
 

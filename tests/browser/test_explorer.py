@@ -96,7 +96,7 @@ def test_the_first_screen_shows_the_best_path_and_a_drag_moves_it_before_the_but
     expect(page.get_by_text("torchaudio knows only ctc without skips")).to_be_visible()
     expect(page.get_by_title(re.compile("The path changes at")).first).to_be_visible()
     page.get_by_role("button", name="corridor").click()
-    page.wait_for_function(f"!{NAMED}('trellis').renderers.find((r) => r.tags[0] == 'corridor').visible")
+    page.wait_for_function(f"!{NAMED}('trellis').renderers.find((r) => r.glyph.tags[0] == 'corridor').visible")
     assert page.evaluate(f"window.heat === {NAMED}('emission image').data")
 
 

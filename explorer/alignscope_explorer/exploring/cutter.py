@@ -11,7 +11,7 @@ from ..state import State
 from . import text
 from .components import small_button
 from .cutting import MAX_FRAMES, MAX_TOKENS, CutOut, cut_out
-from .text import Note
+from .text import Markup, Note
 from .view import View
 
 HINT = f"A problem of its own from what is in view: at most {MAX_FRAMES} frames and {MAX_TOKENS} tokens."
@@ -24,7 +24,7 @@ class Cutter(View):
         self.cut: CutOut | None = None
         self._note = Note(HINT, muted=True, align="center")
         style = {"font-family": theme.MONOSPACE, "font-size": "12px", "user-select": "all", "overflow-x": "auto"}
-        self._code = pn.pane.HTML(disable_math=True, styles=style, sizing_mode="stretch_width", margin=(0, 10))
+        self._code = Markup(disable_math=True, styles=style, sizing_mode="stretch_width", margin=(0, 10))
         self._text = pmui.TextAreaInput(visible=False)
         self._learn = small_button("Edit it in Learn", self._send_to_learn, disabled=True)
         self._copy = small_button("Copy the Python", lambda: None, disabled=True)

@@ -42,12 +42,11 @@ def heat_of(solution: Solution, frames: Window) -> Heat:
 
 class Heatmap:
     def __init__(self, time: Range1d) -> None:
-        self.plot = time_figure("emissions", time, sizing_mode="stretch_both", min_border_bottom=2)
-        self.plot.styles = {"flex": "1 1 0", "min-height": "0"}
+        self.plot = time_figure("emissions", time, sizing_mode="stretch_both", min_border_top=5, min_border_bottom=5)
         self.plot.xaxis.visible = False
         self._image = source("emission image", "image", "x", "dw", "dh")
         self._mapper = LinearColorMapper(theme.HEAT, low=DARKEST, high=0)
-        self._rows = RowLabels(self.plot)
+        self.rows = RowLabels(self.plot, 1, "10px")
         self._labels = source("emission labels", "label")
         cells = self.plot.image("image", "x", -0.5, "dw", "dh", source=self._image, color_mapper=self._mapper)
         add_colour_bar(self.plot, self._mapper, "log-probability")
@@ -64,7 +63,7 @@ class Heatmap:
         self._mapper.update(low=max(low, high + DARKEST), high=high)
         self.plot.y_range.update(start=-0.5, end=rows - 0.5)
         if rows <= CHOSEN_ROWS:
-            self._rows.show(range(rows), heat.labels)
-        else:  # too many to stand one above the other: the short ones take turns in four columns
+            self.rows.show(range(rows), heat.labels)
+        else:  # there is room for letters only
             short = [row for row, label in enumerate(heat.labels) if len(label) < 3]
-            self._rows.show(short, [heat.labels[row] + "\N{EM SPACE}" * (row % 4) for row in short])
+            self.rows.show(short, [heat.labels[row] for row in short], columns=3)

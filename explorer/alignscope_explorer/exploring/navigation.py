@@ -56,7 +56,7 @@ class Navigation(View):
         ]
         self.keys = Keys(actions)
         """Put it in the layout over which the keys should work."""
-        self.layout = pn.Row(layer, follow, *buttons, self._remark, sizing_mode="stretch_width", margin=(2, 0, 0, 66))
+        self.layout = pn.Row(layer, follow, *buttons, self._remark, sizing_mode="stretch_width", margin=(2, 0, 0, 78))
 
     def _when_ready(self, action: Callable[[], None]) -> None:
         if self.state.solution is not None:
@@ -85,11 +85,18 @@ class Navigation(View):
         )
 
     def step_to_disagreement(self, direction: int) -> None:
-        """Where the real torchaudio has not run, go to the ties on our path that its rule gets wrong."""
+        """Go to the cell in which the two paths meet again, as that is where the choice between them was made.
+
+        Where the real torchaudio has not run, go to the ties on our path that its rule gets wrong.
+        """
         overlay = self.state.overlays.get("torchaudio")
 
         def disagreements(solution: Solution) -> np.ndarray:
-            real = np.empty(0, int) if overlay is None else overlay.differing[:, 0]
+            real = (
+                np.empty(0, int)
+                if overlay is None
+                else np.minimum(overlay.differing[:, 1], len(solution.log_probs) - 1)
+            )
             if overlay is not None and len(overlay.states) == len(solution.log_probs):
                 return real
             frames, faulty = solution.path_ties

@@ -36,7 +36,9 @@ class Pictures(View):
         super().__init__(state)
         self._time = Range1d(*state.viewport, name="time")
         self._heatmap, self._words, self._trellis = Heatmap(self._time), WordStrip(self._time), TrellisPlot(self._time)
-        plots = column(self._heatmap.plot, self._words.plot, self._trellis.plot, sizing_mode="stretch_both")
+        plots = column(
+            self._heatmap.rows.layout, self._words.plot, self._trellis.rows.layout, sizing_mode="stretch_both"
+        )
         sizing = {"sizing_mode": "stretch_width", "height": height} if height else {"sizing_mode": "stretch_both"}
         self._pane = pn.pane.Bokeh(plots, margin=0, **sizing)
         legend = Switches(
@@ -71,6 +73,7 @@ class Pictures(View):
         state, solution = self.state, self.state.solution
         with batch():
             if "dark" in changed:
+                self._heatmap.rows.set_dark(state.dark)
                 self._words.set_dark(state.dark)
                 self._trellis.set_dark(state.dark)
             if "follow_path" in changed:
@@ -123,7 +126,7 @@ class Pictures(View):
             self._drawn, self._rows = solution, rows
             self._heatmap.show(painted[0])
             self._trellis.show_rows(solution, rows)
-            self._trellis.show_scene(painted[1], solution.recording.frame_seconds)
+            self._trellis.show_scene(painted[1], solution)
             self._draw_paths()
             self._draw_overlays()
             if solution is self.state.solution:
@@ -146,7 +149,7 @@ class Pictures(View):
             if rows != self._rows:
                 self._repaint()
                 return
-            self._trellis.show_scene(scene, solution.recording.frame_seconds)
+            self._trellis.show_scene(scene, solution)
             self._find_ties()
             pn.io.push_notebook(self._pane)
 

@@ -5,24 +5,26 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from bokeh.core.properties import value
+from bokeh.layouts import row
 from bokeh.models import (
     BasicTicker,
     ColorBar,
     ColorMapper,
     ColumnDataSource,
-    CustomJSTickFormatter,
-    FixedTicker,
     PanTool,
     Range1d,
     WheelZoomTool,
 )
 from bokeh.plotting import figure
 
-LEFT, RIGHT = 72, 76
+from .. import theme
+
+LEFT, RIGHT, EDGE = 84, 76, 18
 """Borders in pixels, wide enough for any label: the frames then line up, and no change of label moves them."""
 PIXELS = 1100
 """About how wide a picture is. No more marks than this are sent along the time axis."""
-LABEL_LENGTH = 7
+LABEL_LENGTH = 8
 
 
 def time_figure(name: str, time: Range1d, **options: Any) -> figure:
@@ -71,18 +73,27 @@ def rounded_up(value: float) -> float:
 
 
 class RowLabels:
-    """Names on the vertical axis. Bokeh's own label overrides would read a `$$` in a token as TeX."""
+    """The names of a picture's rows, in a figure beside it. `layout` holds both, and takes `share` of the height.
 
-    def __init__(self, plot: figure) -> None:
-        self._names = source(f"{plot.name} rows", "row", "label")
-        self._ticker = FixedTicker(ticks=[])
-        plot.yaxis.ticker = self._ticker
-        plot.yaxis.formatter = CustomJSTickFormatter(
-            args={"names": self._names}, code="return names.data.label[names.data.row.indexOf(tick)] ?? ''"
-        )
-        plot.yaxis.major_label_standoff = 0
+    Bokeh measures every label of a true axis several times at each repaint, which was a third of a pan's cost.
+    """
 
-    def show(self, rows: Sequence[int], labels: Sequence[str]) -> None:
+    def __init__(self, plot: figure, share: float, font_size: str) -> None:
+        borders = {"min_border_top": plot.min_border_top, "min_border_bottom": plot.min_border_bottom}
+        size = {"width": LEFT - EDGE, "sizing_mode": "stretch_height", "min_border": 0, "frame_align": False}
+        margin = figure(x_range=(0, 1), y_range=plot.y_range, tools=[], toolbar_location=None, **size, **borders)
+        margin.axis.visible = margin.grid.visible = plot.yaxis.visible = False
+        margin.outline_line_color = None
+        plot.min_border_left = EDGE
+        self._names = source(f"{plot.name} rows", "row", "x", "label")
+        style = {"anchor": "center_right", "text_font": value(theme.FONT), "text_font_size": font_size}
+        self._text = margin.text("x", "row", "label", source=self._names, level="overlay", **style).glyph
+        self.layout = row(margin, plot, sizing_mode="stretch_both", styles={"flex": f"{share} 1 0", "min-height": "0"})
+
+    def set_dark(self, dark: bool) -> None:
+        self._text.text_color = theme.ink(dark)
+
+    def show(self, rows: Sequence[int], labels: Sequence[str], columns: int = 1) -> None:
+        """Labels too many to stand one above the other can take turns in several `columns`."""
         short = [label if len(label) <= LABEL_LENGTH else label[: LABEL_LENGTH - 1] + "…" for label in labels]
-        put(self._names, row=list(rows), label=short)
-        self._ticker.ticks = list(rows)
+        put(self._names, row=list(rows), x=[1 - 0.2 * (at % columns) for at in rows], label=short)

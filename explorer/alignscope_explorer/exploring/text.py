@@ -30,13 +30,20 @@ def clock(seconds: float) -> str:
     return f"{minutes:.0f}:{rest:05.2f}" if minutes else f"{rest:.2f} s"
 
 
+class Markup(pn.pane.HTML):
+    """Sends only its text when that changes. Panel's own also sends stylesheets, which in a notebook are on a CDN."""
+
+    def _update(self, ref: str, model: Any) -> None:
+        model.text = self._transform_object(self.object)["object"]
+
+
 class Note:
     """A paragraph in which nothing is markup."""
 
     def __init__(self, text: str = "", *, muted: bool = False, **params: Any) -> None:
         styles = {"font-size": "12px", "opacity": "0.75"} if muted else {"font-size": "13px"}
         params = {"sizing_mode": "stretch_width", "margin": (4, 10), **params}
-        self.pane = pn.pane.HTML(disable_math=True, styles={**styles, "overflow-wrap": "anywhere"}, **params)
+        self.pane = Markup(disable_math=True, styles={**styles, "overflow-wrap": "anywhere"}, **params)
         self.say(text)
 
     def say(self, text: str, *, lead: str = "") -> None:

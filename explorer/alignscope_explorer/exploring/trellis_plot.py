@@ -60,12 +60,13 @@ return `${Math.floor(time / 60)}:${seconds < 10 ? "0" : ""}${seconds}`
 
 class TrellisPlot:
     def __init__(self, time: Range1d) -> None:
-        plot = self.plot = time_figure("trellis", time, sizing_mode="stretch_both", min_border_top=2)
-        plot.styles = {"flex": "2.2 1 0", "min-height": "0"}
+        plot = self.plot = time_figure(
+            "trellis", time, sizing_mode="stretch_both", min_border_top=5, min_border_bottom=28
+        )
         plot.xaxis.formatter = CustomJSTickFormatter(code=CLOCK)
         minutes = AdaptiveTicker(base=60, mantissas=[1, 2, 5, 10, 15, 30], min_interval=10, num_minor_ticks=0)
         plot.xaxis.ticker = CompositeTicker(tickers=[AdaptiveTicker(max_interval=5, num_minor_ticks=0), minutes])
-        self._rows = RowLabels(plot)
+        self.rows = RowLabels(plot, 2.2, "11px")
         self._dark = False
         self._add_cells()
         self._add_marks()
@@ -115,8 +116,8 @@ class TrellisPlot:
         for name, data in self._points.items():
             style = {"marker": MARKS[name][0], "fill_color": MARKS[name][1], "line_color": "#333333", "line_width": 0.6}
             plot.scatter("x", "y", size="size", source=data, tags=[name], **style)
-        self._numbers = source("cell numbers", "x", "y", "text", "colour")
-        plot.text(
+        self._numbers = source("cell numbers", "x", "y", "text", "colour", "backing")
+        self._digits = plot.text(
             "x",
             "y",
             "text",
@@ -124,6 +125,9 @@ class TrellisPlot:
             anchor="center",
             text_font_size="10px",
             text_color="colour",
+            background_fill_alpha="backing",
+            padding=(2, 0),
+            border_radius=3,
             text_font=value(theme.FONT),
         )
         self._cell = source("selected cell", "left", "right", "bottom", "top")
@@ -133,24 +137,25 @@ class TrellisPlot:
 
     def hide(self, names: list[str]) -> None:
         for renderer in self.plot.renderers:
-            renderer.visible = not set(renderer.tags) & set(names)
+            renderer.visible = not set(renderer.glyph.tags) & set(names)
 
     def set_dark(self, dark: bool) -> None:
         self._dark = dark
+        self.rows.set_dark(dark)
         ink, paper = theme.ink(dark), theme.paper(dark)
         self._summary.update(text_color=ink, background_fill_color=paper)
-        self._halo.glyph.line_color = paper
+        self._halo.glyph.line_color = self._digits.glyph.background_fill_color = paper
         self._outline.glyph.line_color = self._arrow.line_color = self._arrow.end.fill_color = ink
 
     def show_rows(self, solution: Solution, rows: Window) -> None:
         """Name each state when there is room, and otherwise the words."""
         if rows[1] - rows[0] <= LABELLED_ROWS:
-            self._rows.show(range(*rows), [solution.state_label(state) for state in range(*rows)])
+            self.rows.show(range(*rows), [solution.state_label(state) for state in range(*rows)])
             return
         recording = solution.recording
         tokens = np.flatnonzero((solution.token_states >= rows[0]) & (solution.token_states < rows[1]))
         if len(tokens) <= LABELLED_ROWS:
-            self._rows.show(
+            self.rows.show(
                 solution.token_states[tokens].tolist(), [recording.label(recording.tokens[i]) for i in tokens]
             )
             return
@@ -160,9 +165,10 @@ class TrellisPlot:
         while at < len(words) and states[at] < rows[1]:
             shown.append(at)
             at = np.searchsorted(states, states[at] + gap)
-        self._rows.show(states[shown].tolist(), [recording.words[word] for word in words[shown]])
+        self.rows.show(states[shown].tolist(), [recording.words[word] for word in words[shown]])
 
-    def show_scene(self, scene: Scene, step: float) -> None:
+    def show_scene(self, scene: Scene, solution: Solution) -> None:
+        step = solution.recording.frame_seconds
         (first, stop), (low, high) = scene.frames, scene.rows
         self._image.data = {
             "image": [scene.image],
@@ -181,13 +187,20 @@ class TrellisPlot:
         if scene.numbered:
             rows, columns = np.nonzero(np.isfinite(scene.image))
             values = scene.image[rows, columns]
-            colours = np.where(
-                (values - faint) / (strong - faint) > 0.75, theme.paper(self._dark), theme.ink(self._dark)
-            )
+            on_path = solution.alignment.states[columns + first] == rows + low
+            on_strong = ((values - faint) / (strong - faint) > 0.75) & ~on_path
+            colours = np.where(on_strong, "#ffffff", theme.ink(self._dark))
             shown = [
                 text.number(cell, 2 if abs(cell) < 10 else 1 if abs(cell) < 1000 else 0) for cell in values.tolist()
             ]
-            put(self._numbers, x=(columns + first + 0.5) * step, y=rows + low, text=shown, colour=colours.tolist())
+            put(
+                self._numbers,
+                x=(columns + first + 0.5) * step,
+                y=rows + low,
+                text=shown,
+                colour=colours.tolist(),
+                backing=0.9 * on_path,
+            )
         else:
             clear(self._numbers)
         if scene.sources is None:
