@@ -33,7 +33,8 @@ def trellis_of(example: SmallExample, tie_rule: str | None = None) -> "als.Trell
 
 
 def by_rule(example: SmallExample) -> Verdict:
-    rows, optimum = [], trellis_of(example, "default").best.score
+    rows: list[Row] = []
+    optimum = trellis_of(example, "default").best.score
     remark = "" if is_plain_ctc(example) else "torchaudio knows only ctc without skips, so it is left out."
     for rule in tie_rules(example):
         try:
