@@ -53,4 +53,5 @@ def explore(
         recording = loading.from_arrays(source, transcript, vocabulary, blank, frame_seconds)
     if not pn.config.inline:
         pn.extension(inline=True)  # scripts and fonts then come from the kernel, not from the network
-    return Explorer(State(recording=replace(recording, settings=replace(recording.settings, **settings)), model=model))
+    recording = replace(recording, settings=replace(recording.settings, **settings))
+    return Explorer(State(recording=recording, model=model, dark=pn.config.theme == "dark"))

@@ -6,6 +6,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 
 from . import loading, theme
 from .access import Access
@@ -76,6 +77,9 @@ def page(path: str | Path | None = None, *, model: str | None = None) -> pmui.Pa
         busy_indicator=None,
         site_url="",
     )
+    # A Page follows the busy flag of the whole server, which would keep it in memory for ever.
+    with edit_readonly(shown):
+        shown.busy = False
     state.dark = shown.dark_theme
     shown.param.watch(lambda event: setattr(state, "dark", event.new), "dark_theme")
     return shown

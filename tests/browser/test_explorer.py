@@ -223,3 +223,9 @@ def test_of_a_long_recording_only_the_viewport_is_sent_down_to_single_cells(serv
     explorer.choose("Recording", "short.npz")
     explorer.until("best path", "x", "values[0] < 0.02")
     assert "Traceback" not in server.log()
+
+
+def test_a_cold_start_says_that_it_is_compiling(serve, new_page, tmp_path):
+    server = serve(env={"NUMBA_CACHE_DIR": str(tmp_path)})
+    expect(new_page(server.url).get_by_text("Compiling the aligner")).to_be_visible()
+    server.process.terminate()

@@ -41,7 +41,8 @@ def url():
     thread.join()
 
 
-def test_a_closed_page_frees_its_state_and_deletes_its_uploads(new_page, url, states, tmp_path, monkeypatch):
+def test_a_closed_page_frees_its_state_and_deletes_its_uploads(new_page, url, states, tmp_path, monkeypatch, caplog):
+    caplog.set_level("WARNING", "panel")  # captured records would hold on to the page
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     page = new_page(url)
     page.wait_for_function(PICTURE, timeout=300_000)
@@ -52,7 +53,7 @@ def test_a_closed_page_frees_its_state_and_deletes_its_uploads(new_page, url, st
     assert len(states) == 1 and list(tmp_path.rglob("*.npz"))
 
     page.close()
-    for _ in range(60):
+    for _ in range(30):
         time.sleep(0.5)
         gc.collect()
         if not states:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import panel as pn
 import panel_material_ui as pmui
 
+from .. import theme
 from ..runner import is_served
 from ..state import State
 from .alternatives import Alternatives
@@ -46,7 +47,7 @@ class Explorer(View):
             self._tabs,
             self._holder,
             sizing_mode="stretch_width",
-            styles={"height": "clamp(150px, 23vh, 300px)", "flex": "none", "border-top": RULE},
+            styles={"height": "clamp(170px, 23vh, 300px)" if served else "210px", "flex": "none", "border-top": RULE},
         )
         side = pn.Column(
             Opener(state),
@@ -62,7 +63,9 @@ class Explorer(View):
         size = {"sizing_mode": "stretch_both"} if served else {"sizing_mode": "stretch_width", "height": 800}
         self.layout = pn.Row(side, main, navigation.keys, **size)
         if not served:
-            self.layout = pn.Column(Status(state), self.layout, sizing_mode="stretch_width")
+            self.layout = pmui.Column(
+                Status(state), self.layout, sizing_mode="stretch_width", theme_config=theme.MATERIAL
+            )
         state.param.watch(self._on_cell, "cell")
         # The comparison imports torch, which must not hold up the first picture.
         pn.state.onload(self._show_panel)

@@ -32,7 +32,7 @@ MIN_FRAMES = 3
 class Pictures(View):
     """The emission heatmap, the words and the trellis."""
 
-    def __init__(self, state: State, *, height: int | None = 620) -> None:
+    def __init__(self, state: State, *, height: int | None = 640) -> None:
         super().__init__(state)
         self._time = Range1d(*state.viewport, name="time")
         self._heatmap, self._words, self._trellis = Heatmap(self._time), WordStrip(self._time), TrellisPlot(self._time)
@@ -40,12 +40,12 @@ class Pictures(View):
             self._heatmap.rows.layout, self._words.plot, self._trellis.rows.layout, sizing_mode="stretch_both"
         )
         sizing = {"sizing_mode": "stretch_width", "height": height} if height else {"sizing_mode": "stretch_both"}
-        self._pane = pn.pane.Bokeh(plots, margin=0, **sizing)
+        self._pane = pn.pane.Bokeh(plots, margin=0, sizing_mode="stretch_both")
         legend = Switches(
             entries=[(name, *look) for name, look in MARKS.items()], sizing_mode="stretch_width", margin=0
         )
         legend.param.watch(self._on_legend, "hidden")
-        self.layout = pn.Column(self._pane, legend, sizing_mode=sizing["sizing_mode"], styles={"min-height": "0"})
+        self.layout = pn.Column(self._pane, legend, styles={"min-height": "0"}, **sizing)
 
         self._painter = state.runner("Drawing", show_overtaken=True)
         self._late_painter = state.runner("Drawing the layer", rest=REST_SECONDS)
@@ -60,6 +60,7 @@ class Pictures(View):
         for click in Tap, Press:  # to Bokeh, a slow click is a press
             self._trellis.plot.on_event(click, self._on_cell_tap)
             self._words.plot.on_event(click, self._on_word_tap)
+        self._words.plot.on_change("inner_width", self._on_resize)
         self._words.plot.on_event(DoubleTap, self._on_word_double_tap)
         state.param.watch(
             self._on_change, ["solution", "viewport", "layer", "dark", "follow_path", "overlays", "cell", "word"]
@@ -190,6 +191,10 @@ class Pictures(View):
     def _on_legend(self, event: param.parameterized.Event) -> None:
         self._trellis.hide(event.new)
         pn.io.push_notebook(self._pane)
+
+    def _on_resize(self, attr: str, old: int, new: int) -> None:
+        self._words.width = new
+        self._update({"word"})
 
     def _on_pan(self, attr: str, old: float, new: float) -> None:
         if not self._moving_range and self._time.start < self._time.end:

@@ -20,7 +20,7 @@ from bokeh.plotting import figure
 
 from .. import theme
 
-LEFT, RIGHT, EDGE = 84, 76, 18
+LEFT, RIGHT, EDGE = 84, 86, 18
 """Borders in pixels, wide enough for any label: the frames then line up, and no change of label moves them."""
 PIXELS = 1100
 """About how wide a picture is. No more marks than this are sent along the time axis."""
@@ -61,7 +61,7 @@ def clear(target: ColumnDataSource) -> None:
 
 
 def add_colour_bar(plot: figure, mapper: ColorMapper, title: str) -> ColorBar:
-    bar = ColorBar(color_mapper=mapper, title=title, ticker=BasicTicker(desired_num_ticks=4), width=8, padding=4)
+    bar = ColorBar(color_mapper=mapper, title=title, ticker=BasicTicker(desired_num_ticks=4), width=8, padding=7)
     plot.add_layout(bar, "right")
     return bar
 

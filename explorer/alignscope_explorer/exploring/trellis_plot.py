@@ -80,7 +80,7 @@ class TrellisPlot:
         self._image = source("trellis image", "image", "x", "y", "dw", "dh")
         self._mapper = LinearColorMapper(theme.depth(False), nan_color=(0, 0, 0, 0))
         cells = plot.image("image", "x", "y", "dw", "dh", source=self._image, color_mapper=self._mapper)
-        self._bar = add_colour_bar(plot, self._mapper, "")
+        self._bar = add_colour_bar(plot, self._mapper, TITLES["loss"])
         self._step = source("frame length", "seconds")
         frame = CustomJSHover(args={"step": self._step}, code="return `${Math.floor(value / step.data.seconds[0])}`")
         score = CustomJSHover(code="return Number.isFinite(value) ? value.toFixed(3) : 'none'")

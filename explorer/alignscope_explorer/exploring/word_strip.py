@@ -18,6 +18,8 @@ class WordStrip:
 
     def __init__(self, time: Range1d) -> None:
         plot = self.plot = time_figure("words", time, sizing_mode="stretch_width", height=50, min_border=2)
+        self.width = PIXELS
+        """Of the frame, in pixels: it decides which words have room."""
         plot.axis.visible = False
         plot.outline_line_color = None
         self._boxes = source("word boxes", "left", "right", "colour", "word", "about")
@@ -34,7 +36,7 @@ class WordStrip:
 
     def show(self, solution: Solution, frames: Window, selected: int | None) -> None:
         starts, ends, step = solution.word_starts, solution.word_ends, solution.recording.frame_seconds
-        words, per_frame = solution.recording.words, PIXELS / (frames[1] - frames[0])
+        words, per_frame = solution.recording.words, self.width / (frames[1] - frames[0])
         kept = np.flatnonzero((starts >= 0) & (ends > frames[0]) & (starts < frames[1]))
         dropped = solution.dropped_words
         at = solution.word_frames[dropped]
