@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import param
 
 from alignscope.errors import AlignscopeError, InputError
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 VIEWS = ("explore", "review", "learn")
 LAYERS = ("emission", "forward", "loss", "posterior")
 SETTINGS = [field.name for field in dataclasses.fields(Settings)]
+QUICK_CELLS = 150_000_000
+"""A recording whose corridor has more cells opens on the one layer that needs no further search."""
 CLOSE_FRAMES = 20
 GESTURE_SECONDS = 1.0
 """Changes closer together than this are one drag, and what moved is measured from before the first."""
@@ -127,6 +130,7 @@ class State(param.Parameterized):
 
     def cancel_opening(self) -> None:
         self._opener.cancel()
+        self.param.trigger("error")  # as after a failure, what offered the other recording names this one again
 
     def show(self, seconds: float, load: Callable[[Progress], Recording] | None = None, *, span: float = 1.5) -> None:
         """Bring the trellis to the front, `span` seconds wide, with the best path's cell at `seconds` selected.
@@ -176,6 +180,7 @@ class State(param.Parameterized):
             recording=solution.recording,
             solution=solution,
             viewport=(0.0, solution.recording.duration),
+            layer=self.layer if np.subtract(*solution.corridor[::-1]).sum() < QUICK_CELLS else "emission",
             overlays={},
             error="",
             **dict.fromkeys(("word", "token", "time", "cell")),

@@ -79,7 +79,11 @@ class Alternatives(View):
         self._runner = state.runner("Finding alternatives", rest=REST_SECONDS)
         self._found: list[Alternative] = []
         self._asked: object = None
-        small = {"size": "small", "margin": (4, 10)}
+        small = {
+            "size": "small",
+            "margin": (4, 10),
+            "sx": {"& button": {"whiteSpace": "nowrap", "py": 0.25, "width": "auto"}},
+        }
         self._kind = pmui.RadioButtonGroup(
             options={"Any difference": False, "Words differ": True}, value=False, **small
         )

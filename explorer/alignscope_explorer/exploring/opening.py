@@ -22,6 +22,7 @@ from ..state import State
 from .text import Note
 from .view import View
 
+NOTHING = "…"
 LISTED_FILES = 1000
 MAX_TYPED = 1_000_000
 VOCABULARY_NAMES = ("vocab.json", "tokens.txt")
@@ -40,6 +41,7 @@ def served_file(access: Access, name: str, text: str | None, model: str | None, 
 class Opener(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
+        self._refreshing = False
         self._uploads: Uploads | None = None
         self._dropped: dict[str, Path] = {}
         """By role, the uploads that wait for their other half."""
@@ -50,7 +52,7 @@ class Opener(View):
 
         wide = {"sizing_mode": "stretch_width"}
         self._choice = pmui.Select(
-            label="Recording", options=self._offers(), size="small", margin=(14, 10, 4, 10), **wide
+            label="Recording", options=[NOTHING, *self._offers()], size="small", margin=(14, 10, 4, 10), **wide
         )
         self._choice.param.watch(self._on_choice, "value")
         self._drop = pmui.FileInput(
@@ -75,7 +77,9 @@ class Opener(View):
 
     def refresh(self) -> None:
         recording = self.state.recording
+        self._refreshing = True
         self._choice.param.update(options=list(dict.fromkeys([*self._offers(), recording.name])), value=recording.name)
+        self._refreshing = False
         self._note.say(recording.note)
 
     def _offers(self) -> list[str]:
@@ -83,7 +87,9 @@ class Opener(View):
 
     def _on_choice(self, event: param.parameterized.Event) -> None:
         name, state = event.new, self.state
-        if state.recording is not None and name == state.recording.name:
+        if self._refreshing:
+            return
+        if name == (state.recording.name if state.recording else NOTHING):
             state.cancel_opening()
         elif name in loading.EXAMPLES:
             self._open(lambda _: loading.EXAMPLES[name]())
