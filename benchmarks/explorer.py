@@ -11,10 +11,10 @@ from statistics import median, quantiles
 
 import numpy as np
 import psutil
-from benchmarks.browser import chromium, serving
 from playwright.sync_api import Browser, Page
 
 from alignscope.speech import Transcript, examples
+from benchmarks.browser import chromium, serving
 
 HOUR_FRAMES = 180_000
 MOVE_MS = 30  # between an answer and the next move of a drag
@@ -31,7 +31,7 @@ STOPWATCH = """() => {
   window.timed = async (act, answer) => {
     const answered = once(answer.change), began = performance.now()
     act()
-    await answered
+    await Promise.race([answered, new Promise((_, fail) => setTimeout(fail, 60000, new Error("no answer")))])
     await once(Bokeh.index.find_one(named("trellis")).repainted)
     return performance.now() - began
   }
@@ -56,10 +56,13 @@ def write_long(path: Path, data: Path | None, frames: int) -> float:
             emissions.vocabulary,
         )
     copies = -(-frames // len(scores))
+    tokens = np.tile(tokens, copies)
+    if not data:
+        tokens = np.insert(tokens, len(tokens) // 2, vocabulary.index("Q"))  # something for the slider to skip
     np.savez(
         path,
         log_probs=np.tile(scores, (copies, 1)),
-        tokens=np.tile(tokens, copies),
+        tokens=tokens,
         vocabulary=vocabulary,
         frame_seconds=0.02,
     )
