@@ -20,7 +20,8 @@ def arguments(description: str | None) -> argparse.Namespace:
 def seconds(call: Callable[[], object], budget: float = 1.0) -> float:
     """The median of warm calls: as many as fit in `budget`, and three at least unless one takes over five budgets."""
     times: list[float] = []
-    while sum(times) < budget or (len(times) < 3 and sum(times) < 5 * budget):
+    began = time.perf_counter()
+    while not times or time.perf_counter() - began < (budget if len(times) >= 3 else 5 * budget):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)

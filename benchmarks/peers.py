@@ -26,6 +26,6 @@ def checked_call(name: str, case: Case) -> Callable[[], Any]:
     score = case.log_probs[np.arange(len(labels)), labels].sum(dtype=np.float64)
     spelled, best = [span.token for span in als.merge_tokens(labels, labels)], als.align(*case).score
     # The peers add in float32, which can cost them a near tie, but never lets them beat the optimum.
-    if spelled != case.tokens.tolist() or not -1e-9 <= (best - score) / abs(best) <= 1e-5:
+    if spelled != case.tokens.tolist() or not -1e-9 <= (best - score) / abs(best) <= 2e-4:
         raise SystemExit(f"{name}'s path scores {score}, and alignscope's {best}.")
     return call

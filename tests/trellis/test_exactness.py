@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import alignscope as als
-from trellis_cases import full_band_path, large_case, small_case, speech_like
+from trellis_cases import full_band_path, large_case, small_case, solvable, speech_like
 
 # ALIGNSCOPE_TEST_ROUNDS=50 with NUMBA_BOUNDSCHECK=1 makes this the long property test.
 ROUNDS = int(os.environ.get("ALIGNSCOPE_TEST_ROUNDS", 1))
@@ -37,6 +37,7 @@ def assert_same_as_full_band(log_probs, tokens, options, label=None):
         return False
     found = als.align(log_probs, tokens, **options)
     assert (found.score, found.states.tolist(), found.positions.tolist()) == expected, label
+    assert als.Trellis(log_probs, tokens, **options).best.states.tolist() == expected[1], label
     return True
 
 
@@ -85,3 +86,12 @@ def test_two_cores_give_the_full_bands_path(monkeypatch):
         log_probs, tokens, options = large_case(seed)
         options.pop("group_skips", None)
         assert_same_as_full_band(log_probs, tokens, options, seed)
+
+
+def test_reusing_an_earlier_solution_changes_nothing():
+    for log_probs, tokens, options in solvable(large_case, range(40 * ROUNDS)):
+        trellis = als.Trellis(log_probs, tokens, **options)
+        for cost in (0, 3, 3.5, 50, 1):
+            trellis = trellis.with_options(skip_cost=cost)
+            fresh = als.align(log_probs, tokens, **(options | {"skip_cost": cost}))
+            assert (trellis.best.score, trellis.best.states.tolist()) == (fresh.score, fresh.states.tolist())

@@ -49,8 +49,8 @@ def forced_align(
     size, blank = len(scores), inputs.as_blank(blank, scores.shape[2])
     frame_counts = _lengths(input_lengths, size, scores.shape[1], "input_lengths")
     token_counts = _lengths(target_lengths, size, tokens.shape[1], "target_lengths")
-    labels = np.full(scores.shape[:2], blank, tokens.dtype if tokens.dtype.char in "ilq" else np.int64)
-    read = np.zeros(scores.shape[:2], scores.dtype)
+    labels = np.empty(scores.shape[:2], tokens.dtype if tokens.dtype.char in "ilq" else np.int64)
+    read = np.empty(scores.shape[:2], scores.dtype)
 
     def align_items(items: range) -> None:
         for item in items:
@@ -60,6 +60,8 @@ def forced_align(
             except AlignscopeError as error:
                 raise type(error)(f"Item {item} of the batch: {error}" if size > 1 else str(error)) from None
             labels[item, :frames], read[item, :frames] = alignment.columns, alignment.emissions
+            if frames < labels.shape[1]:
+                labels[item, frames:], read[item, frames:] = blank, 0
 
     workers = min(size, os.cpu_count() or 1) if size > 1 else 1
     if workers > 1:
@@ -71,7 +73,10 @@ def forced_align(
         return labels, read
     import torch
 
-    return torch.from_numpy(labels).to(log_probs.device), torch.from_numpy(read).to(log_probs.device, log_probs.dtype)
+    labels_out, read_out = torch.from_numpy(labels), torch.from_numpy(read)
+    if log_probs.is_cpu and read_out.dtype == log_probs.dtype:
+        return labels_out, read_out
+    return labels_out.to(log_probs.device), read_out.to(log_probs.device, log_probs.dtype)
 
 
 def _lengths(given: Any, size: int, most: int, name: str) -> list[int]:

@@ -1,7 +1,7 @@
 """The certified sweep, on two cores wherever its rows are wide.
 
 Scores only flow upwards, by one unit a frame. So for n frames the lower half of a row needs nothing of the upper, and
-the upper half needs only the n units below it, which it computes again. Each cell gets the very same sums as on one core.
+the upper half needs only the n units below it, which it computes again. Each cell gets the same sums as on one core.
 """
 
 import math

@@ -26,8 +26,8 @@ def is_tensor(value: Any) -> bool:
 def as_array(value: Any, name: str) -> np.ndarray:
     if type(value) is not np.ndarray:
         if is_tensor(value):
-            narrow = value.is_floating_point() and value.element_size() < 4  # NumPy has no bfloat16
-            value = (value.float() if narrow else value).numpy(force=True)
+            narrow = value.dtype.itemsize < 4 and value.dtype.is_floating_point  # NumPy has no bfloat16
+            value = (value.float() if narrow else value).numpy(force=value.requires_grad or not value.is_cpu)
         try:
             value = np.asarray(value)
         except (ValueError, TypeError, RuntimeError) as error:

@@ -22,6 +22,8 @@ from alignscope.trellis.topology import Topology
 Result = TypeVar("Result")
 
 _INTERRUPTIBLE_CELLS = 2_000_000_000  # a full band of this size takes about half a second
+_SHORT_FRAMES = 5000
+_HOPE_SLACK = 0.2  # the share by which a small change of options is expected to add to the mismatch, at most
 _NO_SCORES, _NO_FRAMES, _NO_WINDOWS = np.empty(0), np.empty(0, np.int32), np.empty((0, 2), np.int32)
 
 
@@ -47,8 +49,7 @@ class Problem:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.n_frames = len(task.log_probs)
-        family = GENERAL if isinstance(task.topology, Topology) else CHAIN if task.topology == "chain" else CTC
-        self.recipe = standard.Recipe(family, task.blank, task.tokens, task.skip, task.opening, task.groups)
+        self.recipe, self.evidence = _recipe(task), _evidence(task)
         if isinstance(task.topology, Topology):
             self.topology = task.topology
         else:
@@ -58,7 +59,6 @@ class Problem:
         if task.tie_rule == "torchaudio" and not self.is_plain_ctc:
             raise InputError("torchaudio's rule is defined only for 'ctc' without skips, wildcard or pins.")
         self.graph = self.topology.graph
-        self.evidence = Evidence(task.log_probs, _wildcard_scores(task), *_pin_tables(task))
 
     @property
     def is_plain_ctc(self) -> bool:
@@ -72,18 +72,25 @@ class Problem:
     @lazy
     def course(self) -> Course:
         course = solve.chart(self.recipe, self.graph, self.evidence)
-        if not course.magnitude < 1e300 or math.isnan(course.future[0]):
+        if not course.magnitude < solve.LARGEST_SUM:
             self._blame_scores()
         if course.low[0] > 0:
             raise NoPathError(self._too_few_frames(course))
         return course
 
-    def optimum(self) -> Solution:
+    def optimum(self, earlier: float | None = None) -> Solution:
+        """`earlier` is the best score under nearly the same options, which usually spares the scouting."""
         course = self.course
 
         def work(stop: np.ndarray) -> Solution:
             stack = solve.new_stack(course)
-            top, score, proven = solve.scout(course, stack, stop)
+            score, proven = NO_PATH, False
+            if earlier is not None:
+                hope = earlier - _HOPE_SLACK * abs(course.future[0] - earlier)
+                top, score = certify(course, stack, hope, stop)
+                proven = score >= hope
+            if score == NO_PATH:
+                top, score, proven = solve.scout(course, stack, stop)
             if not proven:
                 top, score = certify(course, stack, score, stop)
             if score == NO_PATH:
@@ -101,11 +108,7 @@ class Problem:
         return Checkpoints(stack, top)
 
     def alignment(self, path: Path) -> Alignment:
-        score, steps, emissions = follow(self.graph, self.evidence, *path)
-        names, task = self.topology.names, self.task
-        return Alignment(
-            score, steps[0], steps[1], steps[2], steps[3], emissions, names, len(task.tokens), task.tie_rule
-        )
+        return _as_alignment(self.task, self.topology.names, *follow(self.graph, self.evidence, *path))
 
     def _interruptibly(self, work: Callable[[np.ndarray], Result]) -> Result:
         """Compiled code cannot hear Ctrl-C, so a long search runs beside a thread that can, and that stops it."""
@@ -142,6 +145,27 @@ class Problem:
         if needed > self.n_frames:
             return f"The transcript needs {needed} frame{'s' * (needed != 1)}, has {self.n_frames}."
         return "The pins leave too few frames for the tokens around them."
+
+
+def align_short(task: Task) -> Alignment | None:
+    """The optimum of a short, standard task, with less overhead. None if it is another kind, or fails."""
+    if len(task.log_probs) > _SHORT_FRAMES or task.tie_rule != "default" or isinstance(task.topology, Topology):
+        return None
+    found = solve.solve_short(_recipe(task), _evidence(task))
+    return _as_alignment(task, STANDARD_NAMES, *found) if found[0] > NO_PATH else None
+
+
+def _as_alignment(task: Task, names: tuple[str, ...], score: float, steps: np.ndarray, read: np.ndarray) -> Alignment:
+    return Alignment(score, steps[0], steps[1], steps[2], steps[3], read, names, len(task.tokens), task.tie_rule)
+
+
+def _recipe(task: Task) -> standard.Recipe:
+    family = GENERAL if isinstance(task.topology, Topology) else CHAIN if task.topology == "chain" else CTC
+    return standard.Recipe(family, task.blank, task.tokens, task.skip, task.opening, task.groups)
+
+
+def _evidence(task: Task) -> Evidence:
+    return Evidence(task.log_probs, _wildcard_scores(task), *_pin_tables(task))
 
 
 def _wildcard_scores(task: Task) -> np.ndarray:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from alignscope.trellis.alignment import Alignment
 from alignscope.trellis.options import Options, make_task
-from alignscope.trellis.problem import Path, Problem
+from alignscope.trellis.problem import Path, Problem, align_short
 
 
 def align(log_probs: ArrayLike, tokens: ArrayLike, **options: Unpack[Options]) -> Alignment:
@@ -30,7 +30,10 @@ def align(log_probs: ArrayLike, tokens: ArrayLike, **options: Unpack[Options]) -
         InputError: An argument cannot be used; the message names the frame or position.
         NoPathError: No alignment exists; the message says why.
     """
-    problem = Problem(make_task(log_probs, tokens, **options))
+    task = make_task(log_probs, tokens, **options)
+    if alignment := align_short(task):
+        return alignment
+    problem = Problem(task)
     return problem.alignment(chosen_path(problem, problem.optimum().path))
 
 

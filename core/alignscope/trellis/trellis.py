@@ -41,14 +41,18 @@ class Trellis:
         self._problem = Problem(task)
         self.log_probs, self.tokens, self.topology = task.log_probs, task.tokens, self._problem.topology
         self.options: Options = {**options, "pins": task.pins}
+        self._earlier: float | None = None
         self._surveys: dict[float, Survey] = {}
 
     def __repr__(self) -> str:
         return f"Trellis({len(self.log_probs)} frames, {len(self.tokens)} tokens, {self.topology})"
 
     def with_options(self, **options: Unpack[Options]) -> "Trellis":
-        """The same scores and tokens, with these options changed."""
-        return Trellis(self.log_probs, self.tokens, **(self.options | options))
+        """The same scores and tokens, with these options changed. What this trellis has found speeds up the search."""
+        other = Trellis(self.log_probs, self.tokens, **(self.options | options))
+        if "_optimum" in vars(self):
+            other._earlier = self._optimum.score
+        return other
 
     def cut(self, frames: Range) -> tuple["Trellis", int]:
         """These frames with the tokens that the best path puts there, and the index of the first of them."""
@@ -196,7 +200,7 @@ class Trellis:
 
     @lazy
     def _optimum(self) -> Solution:
-        return self._problem.optimum()
+        return self._problem.optimum(self._earlier)
 
     @lazy
     def _band(self) -> Region:

@@ -124,6 +124,15 @@ def shift_in(_: Any, before: Any, values: Any) -> Any:
 
 
 @intrinsic
+def interleave(_: Any, first: Any, second: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        halves = [_shuffle(builder, args[0], args[1], order) for order in ([0, 4, 1, 5], [2, 6, 3, 7])]
+        return context.make_tuple(builder, signature.return_type, halves)
+
+    return types.UniTuple(_lanes, 2)(_lanes, _lanes), generate
+
+
+@intrinsic
 def gather_pairs(_: Any, table: Any, slots: Any, index: Any) -> Any:
     """`table[slots[index : index + 4]]` and the entries after those, for the price of one look-up."""
 

@@ -11,7 +11,17 @@ import numpy as np
 
 from alignscope.trellis.kernels.graph import NO_PATH, Evidence, Graph, arc_total
 from alignscope.trellis.kernels.jit import inlined, inner
-from alignscope.trellis.kernels.lanes import WIDTH, Lanes, gather_pairs, larger, load, shift_in, splat, store
+from alignscope.trellis.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    gather_pairs,
+    interleave,
+    larger,
+    load,
+    shift_in,
+    splat,
+    store,
+)
 
 CTC, CHAIN, GENERAL = range(3)
 TOKEN, BLANK, WILD, LANDING = range(4)  # LANDING is scratch: the best group skip into each unit
@@ -95,9 +105,12 @@ def fill_table(
     log_probs, n_columns = evidence.log_probs, evidence.log_probs.shape[1]
     one, two = np.uint64(1), np.uint64(2)
     now, then = log_probs[np.uint64(frame)], log_probs[np.uint64(last)]
-    if n_columns <= 4 * (high - low):
-        for column in range(np.uint64(n_columns)):
-            table[two * column], table[two * column + one] = now[column], then[column]
+    if WIDTH <= n_columns <= 8 * (high - low):
+        for start in range(0, n_columns, WIDTH):
+            column = min(start, n_columns - WIDTH)
+            front, back = interleave(load(now, column), load(then, column))
+            store(table, 2 * column, front)
+            store(table, 2 * column + WIDTH, back)
     else:
         for unit in range(np.uint64(low), np.uint64(high)):
             read = layout.reads[unit]
@@ -203,7 +216,11 @@ def advance(
     )
     units = (low, high)
     # The same call, with constant switches for the common cases, so that their loops hold no branch.
-    if wildcard or jumps or not twice:
+    if wildcard and jumps and not chain and not skips:
+        _advance(layout, table, row, units, n_columns, False, (False, False, True, True))
+    elif not (wildcard or jumps or twice or chain or skips):
+        _advance(layout, table, row, units, n_columns, False, (False, False, False, False))
+    elif wildcard or jumps or not twice:
         _advance(layout, table, row, units, n_columns, twice, (chain, skips, wildcard, jumps))
     elif skips and chain:
         _advance(layout, table, row, units, n_columns, True, (True, True, False, False))

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from alignscope.trellis.kernels.graph import NO_PATH, Evidence, Graph, best_per_frame, reach, walk_down
+from alignscope.trellis.kernels.graph import NO_PATH, Evidence, Graph, best_per_frame, follow, reach, walk_down
 from alignscope.trellis.kernels.jit import hot_loop, inlined, kernel
 from alignscope.trellis.kernels.lanes import WIDTH
 from alignscope.trellis.kernels.rows import BLANK, GENERAL
-from alignscope.trellis.kernels.standard import Recipe, lay_out
+from alignscope.trellis.kernels.standard import Recipe, describe, lay_out
 from alignscope.trellis.kernels.sweep import (
     HIGH,
     RESERVED_ROWS,
@@ -20,6 +20,7 @@ from alignscope.trellis.kernels.sweep import (
     best_final,
     slack,
     sweep,
+    trace_back,
 )
 
 _START: Any = np.int64(0)  # a plain 0 would have its own type, and compile the sweep twice
@@ -28,12 +29,13 @@ _FIRST_BEAM = 64.0
 _PATIENCE = 40
 _UNITS_PER_NAT = 3  # a beam should keep no more than an eighth of the row
 _CHECKPOINT_VALUES = 3_000_000  # half of these are used at most, unless the recording is hours long
+LARGEST_SUM = 1e300
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
 @kernel
 def chart(recipe: Recipe, graph: Graph, evidence: Evidence) -> Course:
-    """Derive the bounds. future[0] is NaN if a score is NaN or +inf."""
+    """Derive the bounds. The magnitude is infinite if a score is NaN or +inf."""
     n_frames, n_columns = evidence.log_probs.shape
     unread = np.full(n_columns, np.inf)
     stride = 1
@@ -54,7 +56,7 @@ def chart(recipe: Recipe, graph: Graph, evidence: Evidence) -> Course:
         magnitude += abs(best)
         future[frame] = total
     if unusable >= 0:
-        future[0] = np.nan
+        magnitude = np.inf
     back, ahead = reach(graph)
     low = np.empty(n_frames + 1, np.int32)
     lowest_final = len(graph.progress)
@@ -136,3 +138,23 @@ def dead_end(course: Course, stack: Stack, top: int, stop: np.ndarray) -> int:
     for _ in range(2):  # frames go in pairs, so the first answer can be one too late
         _, row = sweep(course, stack, top, Goal(row, 0, n_units, NO_PATH, np.inf, row + 2, row + 2, n_units), stop)
     return row
+
+
+@kernel
+def solve_short(recipe: Recipe, evidence: Evidence) -> tuple[float, np.ndarray, np.ndarray]:
+    """All the steps in one call, for input so short that separate calls would cost more than the work.
+
+    Returns what `follow` does, with a score of NO_PATH if anything is wrong.
+    """
+    graph, n_frames, stop = describe(recipe), len(evidence.log_probs), np.zeros(1, np.bool_)
+    course = chart(recipe, graph, evidence)
+    if course.magnitude < LARGEST_SUM and course.low[0] == 0:
+        stack = new_stack(course)
+        top, score, proven = scout(course, stack, stop)
+        if not proven:
+            top, score = search(course, stack, _START, score, course.layout.pitch, stop)
+        if score > NO_PATH:
+            arcs, states = np.empty(n_frames, np.int32), np.empty(n_frames, np.int32)
+            trace_back(course, stack, top, arcs, states, stop)
+            return follow(graph, evidence, arcs, states)
+    return NO_PATH, np.empty((4, 0), np.int32), np.empty(0)

@@ -141,7 +141,7 @@ def _leader(layout: Layout, row: np.ndarray, low: int, high: int) -> float:
 
 @hot_loop
 def frames_per_unit(layout: Layout, stack: Stack, top: int, n_frames: int) -> float:
-    """The spacing, for each unit of width, at which checkpoints fill half of the free space. Finer sweeps get the rest."""
+    """The spacing, per unit of width, at which checkpoints fill half of the free space. Finer sweeps get the rest."""
     room = (len(stack.values) - _end_of(layout, stack, top) - RESERVED_ROWS * layout.planes * layout.pitch) // 2
     return layout.planes * n_frames / max(room, 1)
 
@@ -233,12 +233,12 @@ def trace_back(course: Course, stack: Stack, top: int, arcs: np.ndarray, states:
             goal = Goal(frame + 1, unit_of(graph, layout, state), ceiling, level, np.inf, closest, furthest, ceiling)
             top, _ = sweep(course, stack, top, goal, stop)
             continue
-        best, winner, before = NO_PATH, 0, 0.0
-        for arc in range(graph.first[state], graph.first[state + 1]):
+        best, winner, before = NO_PATH, np.int64(0), 0.0
+        for arc in range(np.uint64(graph.first[state]), np.uint64(graph.first[state + 1])):
             previous = saved_score(course, stack, top, graph.source[arc])
             total = arc_total(graph, course.evidence, arc, frame, previous)
             if total > best:
-                best, winner, before = total, arc, previous
+                best, winner, before = total, np.int64(arc), previous
         arcs[frame], states[frame] = winner, state
         state, score = graph.source[winner], before
         frame -= 1
