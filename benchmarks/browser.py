@@ -34,16 +34,20 @@ def free_port() -> int:
 
 
 @contextmanager
-def serving(path: Path | None = None, *, env: Mapping[str, str] | None = None, port: int = 0) -> Iterator[Server]:
-    """`panel serve explorer/app.py` on loopback, given a corpus folder or a recording if there is a `path`."""
+def serving(
+    path: Path | None = None, *, env: Mapping[str, str] | None = None, port: int = 0, panel: bool = True
+) -> Iterator[Server]:
+    """`panel serve explorer/app.py`, or else `alignscope serve`, on loopback, with a corpus or recording if given."""
     port = port or free_port()
     command = [sys.executable, "-m", "panel", "serve", str(APP), "--address", "127.0.0.1", "--port", str(port)]
     command += ["--allow-websocket-origin", f"127.0.0.1:{port}"]
+    if not panel:
+        command = [sys.executable, "-m", "alignscope_explorer.cli", "serve", "--port", str(port)]
     if path is not None:
-        command += ["--args", str(path)]
+        command += ["--args", str(path)] if panel else [str(path)]
     with tempfile.NamedTemporaryFile(suffix=".log") as log:
         process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
-        server = Server(f"http://127.0.0.1:{port}/app", process, Path(log.name))
+        server = Server(f"http://127.0.0.1:{port}/{'app' if panel else ''}", process, Path(log.name))
         try:
             _wait_until_listening(server, port)
             yield server

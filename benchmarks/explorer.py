@@ -78,16 +78,20 @@ def first_picture(browser: Browser, url: str) -> tuple[Page, float]:
 
 
 def time_starts(browser: Browser, rounds: int) -> dict[str, list[float]]:
-    fresh, later = [], []
-    for _ in range(rounds + 1):
-        with serving() as server:
-            for times in fresh, later:
-                page, milliseconds = first_picture(browser, server.url)
-                times.append(milliseconds)
-                wait_for_comparison(page)
-                page.close()
-    # The first round fills Numba's cache.
-    return {"first picture, first page of a new server": fresh[1:], "first picture, a later page": later[1:]}
+    results: dict[str, list[float]] = {}
+    for command in ("alignscope serve", "panel serve"):
+        fresh, later = [], []
+        for _ in range(rounds + 1):
+            with serving(panel=command == "panel serve") as server:
+                for times in fresh, later:
+                    page, milliseconds = first_picture(browser, server.url)
+                    times.append(milliseconds)
+                    wait_for_comparison(page)
+                    page.close()
+        # The first round fills Numba's cache.
+        results[f"first picture, as soon as `{command}` listens"] = fresh[1:]
+        results[f"first picture, a later page of `{command}`"] = later[1:]
+    return results
 
 
 def wait_for_comparison(page: Page) -> None:
@@ -158,7 +162,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         path = Path(scratch, "long.npz")
         seconds = write_long(path, arguments.data, 3000 if quick else HOUR_FRAMES)
-        results = time_starts(browser, 1 if quick else 5) | time_moves(browser, path, seconds, 4 if quick else 40)
+        results = time_starts(browser, 1 if quick else 3) | time_moves(browser, path, seconds, 4 if quick else 40)
         print(f"| explorer (moves on {seconds / 60:.0f} min) | median, ms | 90th percentile, ms |\n|---|--:|--:|")
         for name, times in results.items():
             slow = quantiles(times, n=10, method="inclusive")[-1] if len(times) > 1 else times[0]

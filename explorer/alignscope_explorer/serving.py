@@ -4,6 +4,7 @@ import errno
 import ipaddress
 import secrets
 import socket
+import threading
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -68,8 +69,21 @@ def serve(
         raise InputError(f"Cannot listen on {address}, port {port}: {reason}.") from error
     name = socket.gethostname() if address in ("", "0.0.0.0", "::") else f"[{address}]" if ":" in address else address
     print(f"alignscope is at http://{name}:{server.port}/ (Ctrl-C stops it)", flush=True)
+    threading.Thread(target=_warm_up, daemon=True).start()
     server.start()
     server.io_loop.start()
+
+
+def _warm_up() -> None:
+    """Load, or compile, what the first picture needs while the user is still opening the page."""
+    from . import compiling, loading
+    from .solution import solve
+
+    compiling.watch()
+    example = loading.speech_example()
+    trellis = solve(example, example.settings).trellis
+    trellis.picture("loss", (0, 1), (0, 1), (1, 1))
+    trellis.path_ties()
 
 
 def is_loopback(host: str) -> bool:

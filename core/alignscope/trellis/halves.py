@@ -14,9 +14,9 @@ from alignscope.trellis.kernels import solve
 from alignscope.trellis.kernels.graph import NO_PATH
 from alignscope.trellis.kernels.lanes import WIDTH
 from alignscope.trellis.kernels.rows import GENERAL
+from alignscope.trellis.kernels.solve import WIDE
 from alignscope.trellis.kernels.sweep import HIGH, LOW, OFFSET, Course, Stack, frames_per_unit
 
-_WIDE = 2500  # units; below this, meeting after each block costs what the second core gains
 _BLOCK_FRAMES = 512
 _CORES = os.cpu_count() or 1
 
@@ -24,7 +24,7 @@ _CORES = os.cpu_count() or 1
 def certify(course: Course, stack: Stack, known: float, stop: np.ndarray) -> tuple[int, float]:
     """Sweep every cell that can lie on a path as good as `known`. Returns the top mark and the best score."""
     layout, n_frames = course.layout, len(course.future) - 1
-    widest = _WIDE if _CORES > 1 and course.stride == 1 and layout.family != GENERAL else layout.pitch
+    widest = WIDE if _CORES > 1 and course.stride == 1 and layout.family != GENERAL else layout.pitch
 
     def is_wide(mark: int) -> bool:
         row, low, high, _ = stack.marks[mark].tolist()

@@ -11,6 +11,7 @@ from alignscope.trellis.kernels.rows import BLANK, GENERAL
 from alignscope.trellis.kernels.standard import Recipe, describe, lay_out
 from alignscope.trellis.kernels.sweep import (
     HIGH,
+    LOW,
     RESERVED_ROWS,
     ROW,
     SPACING,
@@ -30,6 +31,7 @@ _PATIENCE = 40
 _UNITS_PER_NAT = 3  # a beam should keep no more than an eighth of the row
 _CHECKPOINT_VALUES = 3_000_000  # half of these are used at most, unless the recording is hours long
 LARGEST_SUM = 1e300
+WIDE = 2500  # units; below this, meeting after each block costs what a second core gains
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -100,12 +102,14 @@ def scout(course: Course, stack: Stack, stop: np.ndarray) -> tuple[int, float, b
     would leave costs far more than a wider beam; and the last resort is the full band.
     """
     n_units, best_case, beam = course.layout.pitch, course.future[0], _FIRST_BEAM
+    widest = max(n_units // 2, WIDE)  # a beam that holds this much, as when scores are equal, saves nothing
     while True:
-        top, _ = sweep(course, stack, _START, _to_the_end(course, best_case - _PATIENCE * beam, beam, n_units), stop)
+        top, _ = sweep(course, stack, _START, _to_the_end(course, best_case - _PATIENCE * beam, beam, widest), stop)
         _, score = best_final(course, stack, top)
         proven = score - slack(course, score) >= best_case - beam  # then no floor was ever above a best path
         beam *= 4
-        if score > NO_PATH or _UNITS_PER_NAT * beam > n_units or stop[0]:
+        too_wide = _UNITS_PER_NAT * beam > n_units or stack.marks[top, HIGH] - stack.marks[top, LOW] > widest
+        if score > NO_PATH or too_wide or stop[0]:
             return top, score, proven
 
 
