@@ -30,6 +30,8 @@ class Overlay:
 class Solution:
     """`before` is the solution that "moved" is measured from."""
 
+    _states: np.ndarray
+
     def __init__(
         self,
         recording: Recording,

@@ -60,7 +60,7 @@ def forced_align(
             except AlignscopeError as error:
                 raise type(error)(f"Item {item} of the batch: {error}" if size > 1 else str(error)) from None
             labels[item, :frames], read[item, :frames] = alignment.columns, alignment.emissions
-            if frames < labels.shape[1]:
+            if frames < scores.shape[1]:
                 labels[item, frames:], read[item, frames:] = blank, 0
 
     workers = min(size, os.cpu_count() or 1) if size > 1 else 1

@@ -24,7 +24,7 @@ def _load() -> ModuleType | str:
         import torchaudio
     except Exception as error:  # a wheel built for another torch raises OSError or RuntimeError
         if isinstance(error, ModuleNotFoundError) and error.name in ("torch", "torchaudio"):
-            return "torchaudio is not installed. The extra `torch` brings it: pip install '.[torch]'."
+            return "torchaudio is not installed. Install it with: pip install 'alignscope[torch]'"
         return f"torchaudio is installed but does not load: {error}"
     return torchaudio
 
