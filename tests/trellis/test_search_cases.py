@@ -200,3 +200,18 @@ def test_aligning_arrays_imports_neither_torch_nor_panel():
         "print(labels.tolist(), {'torch', 'panel', 'bokeh'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[[1, 1]] set()\n"
+
+
+def test_ctrl_c_stops_a_search_that_would_take_an_hour():
+    program = """
+import os, signal, threading, numpy as np, alignscope as als
+als.align(np.zeros((9000, 3), "f"), np.arange(4000) % 2 + 1)
+scores, tokens = np.zeros((8_000_000, 3), "f"), np.arange(2_000_000) % 2 + 1
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    als.align(scores, tokens)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=300) == "stopped\n"

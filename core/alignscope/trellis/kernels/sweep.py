@@ -163,7 +163,7 @@ def sweep(course: Course, stack: Stack, top: int, goal: Goal, stop: np.ndarray) 
     floor = goal.level - future[now]
     low, high = _trim(layout, row, low, high, floor)
     spacing = frames_per_unit(layout, stack, top, goal.row - now)
-    while now < goal.row and low < high:
+    while now < goal.row and low < high and not stop[0]:
         twice = not single and now + 2 <= goal.row
         if pins and twice:
             twice = evidence.forced[now] < 0 and evidence.forced[now + 1] < 0
@@ -197,7 +197,7 @@ def sweep(course: Course, stack: Stack, top: int, goal: Goal, stop: np.ndarray) 
         if low < high and (due or now == goal.row):
             top, saved = top + 1, now
             _save(layout, stack, top, now, low, high)
-            if stop[0] or high - low > goal.widest:
+            if high - low > goal.widest:
                 break
     for unit in range(low, high, WIDTH):
         clear_units(layout, row, unit)
