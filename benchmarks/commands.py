@@ -3,7 +3,6 @@
 python -m benchmarks.commands [--data FOLDER] [--quick]
 """
 
-import argparse
 import os
 import shutil
 import statistics
@@ -20,6 +19,7 @@ import numpy as np
 
 from alignscope.annotation import FORMATS
 from alignscope.speech import examples, save_emissions
+from benchmarks.measure import arguments
 
 # Reports its own peak memory. The figure that a parent gets for its child includes the parent's at the fork.
 _RUN = """
@@ -91,14 +91,11 @@ def cases(folder: Path, data: Path | None, quick: bool) -> Iterator[tuple[str, s
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder of real recordings")
-    parser.add_argument("--quick", action="store_true", help="tiny inputs, once each")
-    arguments = parser.parse_args()
+    options = arguments(__doc__)
     print("| command | seconds | peak MB |\n|---|---:|---:|")
     with tempfile.TemporaryDirectory() as name:
-        for title, line, repeatable in cases(Path(name), arguments.data, arguments.quick):
-            runs = [run(line, Path(name)) for _ in range(3 if repeatable and not arguments.quick else 1)]
+        for title, line, repeatable in cases(Path(name), options.data, options.quick):
+            runs = [run(line, Path(name)) for _ in range(3 if repeatable and not options.quick else 1)]
             seconds, megabytes = map(statistics.median, zip(*runs, strict=True))
             print(f"| {title} | {seconds:.2f} | {megabytes:.0f} |", flush=True)
 

@@ -4,7 +4,6 @@ The hour is one recording repeated, with its emissions repeated into the cache, 
 Each annotator has a copy of their own. Times are taken in the page, from the key press to the painted frame.
 """
 
-import argparse
 import os
 import tempfile
 from dataclasses import replace
@@ -20,6 +19,7 @@ from alignscope.annotation.review import Store
 from alignscope.speech.model import emissions_cache_path
 from alignscope.speech.spectrum import measure_spectrum
 from benchmarks.browser import chromium, serving
+from benchmarks.measure import arguments
 
 RATE = 16_000
 THINKING_MS = 400  # between an answer and the next key: quicker than anyone can listen and decide
@@ -145,10 +145,7 @@ def measure(browser: Browser, url: str, annotators: int, files: int, rounds: int
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the shared data folder: repeat real speech, not the example")
-    parser.add_argument("--quick", action="store_true", help="a minute of audio, and two annotators")
-    options = parser.parse_args()
+    options = arguments(__doc__)
     seconds, crowd, rounds = (60, 2, 3) if options.quick else (3600, 5, 30)
     with tempfile.TemporaryDirectory() as scratch:
         folder, words = build_corpus(Path(scratch), options.data, seconds, crowd)
