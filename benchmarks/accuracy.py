@@ -20,13 +20,13 @@ import soxr
 
 from alignscope import annotation
 from alignscope.annotation import Annotation
-from alignscope.annotation.evaluation import Evaluation, Summary, evaluate
+from alignscope.annotation.evaluation.boundaries import Evaluation, Summary, evaluate
 from alignscope.speech import AUDIO_SUFFIXES, Emissions, Transcript, align_recording, compute_emissions, examples
 from alignscope.speech import load_emissions as load
-from alignscope.speech.boundaries import DEFAULT_CUES, refine
-from alignscope.speech.cues import Cues
-from alignscope.speech.stretches import find_stretches
-from alignscope.speech.timing import Timing
+from alignscope.speech.timing.boundaries import DEFAULT_CUES, refine
+from alignscope.speech.timing.cues import Cues
+from alignscope.speech.timing.priors import Timing
+from alignscope.speech.timing.segments import find_segments
 
 MOVED_SECONDS = 0.05
 OTHER_TEXT = "rain fell all night and nobody slept well until two boats crossed over at dawn with bread for us"
@@ -167,7 +167,7 @@ class Fitter:
         self.cases = []
         for clip in clips:
             result = align_recording(clip.emissions, Transcript.from_text(clip.text, clip.emissions))
-            stretches = find_stretches(clip.emissions, result.transcript, result.alignment, 0)
+            stretches = find_segments(clip.emissions, result.transcript, result.alignment, 0)
             errors = evaluate(clip.reference or result.annotation, result.annotation).errors
             places = [stretches.words.tolist().index(error.hypothesis_index) for error in errors]
             self.cases.append(

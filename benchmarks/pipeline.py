@@ -20,7 +20,7 @@ import soundfile
 
 from alignscope import annotation
 from alignscope.speech import align_recording, examples
-from alignscope.speech.model import load_model
+from alignscope.speech.acoustic.model import load_model
 
 RATE = 16_000
 

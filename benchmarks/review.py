@@ -16,8 +16,8 @@ from playwright.sync_api import Browser, Page
 
 from alignscope import speech
 from alignscope.annotation.review import Store
-from alignscope.speech.model import emissions_cache_path
-from alignscope.speech.spectrum import measure_spectrum
+from alignscope.speech.acoustic.model import emissions_cache_path
+from alignscope.speech.audio.spectrum import measure_spectrum
 from benchmarks.browser import chromium, serving
 from benchmarks.measure import arguments
 

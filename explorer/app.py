@@ -2,6 +2,6 @@
 
 import sys
 
-from alignscope_explorer.shell import page
+from alignscope_explorer.server.page import page
 
 page(sys.argv[1] if len(sys.argv) > 1 else None).servable()

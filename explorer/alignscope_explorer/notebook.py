@@ -10,12 +10,11 @@ import panel as pn
 
 from alignscope.errors import InputError
 from alignscope.speech import AlignedRecording, Emissions
-from alignscope.speech.corpus.discovery import transcript_beside
-
-from . import loading
-from .exploring.explorer import Explorer
-from .recording import Recording
-from .state import SETTINGS, State
+from alignscope.speech.catalogue import transcript_beside
+from alignscope_explorer.exploring.explorer import Explorer
+from alignscope_explorer.state import loading
+from alignscope_explorer.state.recording import OpenRecording
+from alignscope_explorer.state.state import SETTINGS, State
 
 
 def explore(
@@ -41,7 +40,7 @@ def explore(
         recording = loading.speech_example()
     elif isinstance(source, AlignedRecording):
         audio = source.annotation.audio
-        recording = Recording.from_result(
+        recording = OpenRecording.from_result(
             source, Path(audio).name if audio else "Recording", audio=Path(audio) if audio else None
         )
     elif isinstance(source, Emissions):

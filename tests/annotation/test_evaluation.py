@@ -6,9 +6,9 @@ from itertools import pairwise
 import pytest
 
 from alignscope.annotation import Annotation, Interval, Word, write
-from alignscope.annotation.evaluation import Evaluation, evaluate, match_words
+from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate, match_words
+from alignscope.annotation.evaluation.pairing import pair_up
 from alignscope.annotation.offsets import Offsets, held_out_errors
-from alignscope.annotation.pairing import pair_up
 from alignscope.errors import InputError
 
 

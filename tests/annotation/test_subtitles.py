@@ -4,7 +4,7 @@ import pytest
 import webvtt
 
 from alignscope.annotation import Annotation, Word, dumps, loads, read
-from alignscope.annotation.reshape import in_units
+from alignscope.annotation.transforms import in_units
 
 MARKUP = ["<b>", "AT&T", "&amp;", "{\\an8}", "C:\\new\\home", "-->", "00:00:01,000", "00:00:02,000", "2014"]
 

@@ -12,7 +12,7 @@ from benchmarks.explorer import PICTURE
 from playwright.sync_api import expect
 
 from alignscope.speech import examples
-from alignscope_explorer import shell
+from alignscope_explorer.server import page as shell
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from alignscope_explorer.learn import editing
-from alignscope_explorer.recording import SmallExample
+from alignscope_explorer.state.recording import SmallExample
 
 
 @pytest.fixture

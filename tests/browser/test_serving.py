@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from alignscope.errors import InputError
-from alignscope_explorer.serving import serve as serve_forever
+from alignscope_explorer.server.serving import serve as serve_forever
 
 
 @contextmanager

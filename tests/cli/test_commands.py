@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from alignscope.annotation import FORMATS, Annotation, Word, read, write
-from alignscope.annotation.reshape import shifted
 from alignscope.annotation.review import Store, edits
+from alignscope.annotation.transforms import shifted
 from alignscope.speech import align_recording, examples
 
 

@@ -115,7 +115,7 @@ def test_a_model_that_cannot_load_stops_the_job_at_once(make_corpus, tmp_path):
 
 def test_a_manifest_runs_on_one_load_of_the_real_model_and_a_stretch_keeps_the_clock_of_its_file(tmp_path, monkeypatch):
     pytest.importorskip("transformers")
-    from alignscope.speech.model import AcousticModel
+    from alignscope.speech.acoustic.model import AcousticModel
 
     loads, load = [], AcousticModel.__init__
     monkeypatch.setattr(AcousticModel, "__init__", lambda self, *given: loads.append(given) or load(self, *given))

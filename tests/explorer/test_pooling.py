@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from alignscope_explorer.exploring import text
-from alignscope_explorer.exploring.pooling import columns_that_matter, max_pool, runs, sample_frames, thin, visible_runs
+from alignscope_explorer.state.pooling import columns_that_matter, max_pool, runs, sample_frames, thin, visible_runs
+from alignscope_explorer.ui import text
 
 
 @pytest.mark.parametrize("size", [1, 3, 7, 50, 51])

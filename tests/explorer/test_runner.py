@@ -2,7 +2,7 @@ import asyncio
 import threading
 
 from alignscope.errors import InputError
-from alignscope_explorer.runner import Runner
+from alignscope_explorer.state.runner import Runner
 
 
 async def finished(runner):

@@ -9,16 +9,18 @@ import pytest
 import alignscope as als
 import alignscope_explorer
 from alignscope.speech import align_recording, examples, save_emissions
-from alignscope_explorer import State, explore, loading
-from alignscope_explorer.access import Access
-from alignscope_explorer.exploring import comparing, flips
-from alignscope_explorer.exploring.alternatives import alternatives_of
-from alignscope_explorer.exploring.cutting import MAX_FRAMES, MAX_TOKENS, cut_out
-from alignscope_explorer.exploring.heatmap import CHOSEN_ROWS, heat_of
-from alignscope_explorer.exploring.inspector import explanation_of
+from alignscope_explorer import State, explore
+from alignscope_explorer.exploring import flips
 from alignscope_explorer.exploring.opening import served_file
-from alignscope_explorer.exploring.ties import summary_of
-from alignscope_explorer.settings import PIPELINE
+from alignscope_explorer.exploring.panels import comparison
+from alignscope_explorer.exploring.panels.alternatives import alternatives_of
+from alignscope_explorer.exploring.panels.cutter import MAX_FRAMES, MAX_TOKENS, cut_out
+from alignscope_explorer.exploring.panels.inspector import explanation_of
+from alignscope_explorer.exploring.panels.ties import summary_of
+from alignscope_explorer.exploring.plots.heatmap import CHOSEN_ROWS, heat_of
+from alignscope_explorer.state import loading
+from alignscope_explorer.state.access import Access
+from alignscope_explorer.state.options import PIPELINE
 
 
 @pytest.fixture
@@ -119,9 +121,9 @@ def test_another_tab_can_ask_for_a_time_in_the_trellis(state):
 def test_on_the_tie_example_torchaudio_is_worse_and_the_cell_says_why():
     pytest.importorskip("torchaudio")
     solution = State(recording=loading.tie_example()).solution
-    opinion = comparing.of_torchaudio(solution, (0, 3))
+    opinion = comparison.of_torchaudio(solution, (0, 3))
     assert (opinion.ours, opinion.theirs) == (-3, -4) and opinion.verdict.startswith("Worse than ours by 1.")
-    assert comparing.of_oracle(solution, (0, 3)).verdict == "Identical."
+    assert comparison.of_oracle(solution, (0, 3)).verdict == "Identical."
     frames, faulty = solution.path_ties
     frame = int(frames[faulty][0])
     outcome = explanation_of(solution, frame, int(solution.alignment.states[frame]))[1]
@@ -131,9 +133,9 @@ def test_on_the_tie_example_torchaudio_is_worse_and_the_cell_says_why():
 @pytest.mark.parametrize("settings", [{}, {"topology": "chain", "skip_cost": 3}, vars(PIPELINE)])
 def test_the_oracle_says_why_it_cannot_run_and_then_agrees_on_a_window(state, settings):
     state.param.update(**settings)
-    assert "paths" in comparing.of_oracle(state.solution, whole(state)).verdict
-    window = comparing.window_for_oracle(state.solution, 120, 2000)
-    opinion = comparing.of_oracle(state.solution, window)
+    assert "paths" in comparison.of_oracle(state.solution, whole(state)).verdict
+    window = comparison.window_for_oracle(state.solution, 120, 2000)
+    opinion = comparison.of_oracle(state.solution, window)
     assert (opinion.frames, opinion.verdict) == (window, "Identical.")
     assert np.array_equal(opinion.overlay.states, state.alignment.states[slice(*window)])
 
@@ -142,8 +144,8 @@ def test_a_recording_too_large_for_torchaudio_is_compared_in_the_window(state):
     pytest.importorskip("torchaudio")
     scores, tokens = np.tile(state.recording.log_probs, (20, 1)), np.tile(state.recording.tokens, 20)
     solution = State(recording=loading.from_arrays(scores, tokens)).solution
-    assert "Zoom in" in comparing.of_torchaudio(solution, (0, len(scores))).verdict
-    opinion = comparing.of_torchaudio(solution, (3000, 3300))
+    assert "Zoom in" in comparison.of_torchaudio(solution, (0, len(scores))).verdict
+    opinion = comparison.of_torchaudio(solution, (3000, 3300))
     assert (opinion.frames, opinion.verdict) == ((3000, 3300), "Identical.")
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from alignscope.errors import InputError, LimitError
 from alignscope_explorer.learn import editing
-from alignscope_explorer.recording import SmallExample
+from alignscope_explorer.state.recording import SmallExample
 
 EXAMPLE = SmallExample(np.array([[-1.0, 0, 0], [-2, -2, -3], [-1, 0, -1]]), (1, 2), ("<blank>", "a", "b"))
 

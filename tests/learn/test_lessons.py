@@ -8,8 +8,8 @@ from alignscope_explorer.learn.board import trellis_data
 from alignscope_explorer.learn.lessons import LESSONS
 from alignscope_explorer.learn.recurrence import work_out
 from alignscope_explorer.learn.sweep import sweep
-from alignscope_explorer.learn.verdicts import by_oracle, by_rule, trellis_of, with_torchaudio
-from alignscope_explorer.recording import SmallExample
+from alignscope_explorer.learn.ties import by_oracle, by_rule, trellis_of, with_torchaudio
+from alignscope_explorer.state.recording import SmallExample
 
 BAND, FAULT, NOT_UNIQUE, SKIP, TWICE = (lesson.steps for lesson in LESSONS)
 

@@ -7,7 +7,7 @@ from benchmarks.review import write_repeated
 
 from alignscope.speech import examples
 from alignscope_explorer.review import ReviewView
-from alignscope_explorer.state import State
+from alignscope_explorer.state.state import State
 
 
 @pytest.fixture

@@ -15,11 +15,11 @@ from alignscope import annotation
 from alignscope.annotation import Interval, Tier
 from alignscope.annotation.review import STORE_NAME, Store
 from alignscope.speech import examples
-from alignscope_explorer import loading
-from alignscope_explorer.access import Access
 from alignscope_explorer.review.commands import COMMANDS
 from alignscope_explorer.review.keys import key_table
-from alignscope_explorer.state import State
+from alignscope_explorer.state import loading
+from alignscope_explorer.state.access import Access
+from alignscope_explorer.state.state import State
 
 
 def test_a_new_corpus_is_aligned_in_the_background_and_opens_on_the_worst_word(visitor, folder):

@@ -3,8 +3,8 @@ import soundfile
 
 from alignscope.errors import InputError, LimitError
 from alignscope.speech import Audio, examples
-from alignscope_explorer import access as access_module
-from alignscope_explorer.access import Access, Uploads
+from alignscope_explorer.state import access as access_module
+from alignscope_explorer.state.access import Access, Uploads
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from tornado.websocket import WebSocketClosedError
 
 from alignscope.annotation import Annotation, Word, write
 from alignscope.annotation.review import STORE_NAME, Store
-from alignscope_explorer.serving import serve
+from alignscope_explorer.server.serving import serve
 from serving.wire import Page
 
 KILLS, WORDS = 50, 40
@@ -50,7 +50,7 @@ async def edit_until_killed(server, port, rng):
 def test_no_acknowledged_edit_is_missing_after_the_server_is_killed_50_times(folder):
     # Each server is forked from a process that has done the imports, which would otherwise take most of the time.
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["alignscope_explorer.shell", "alignscope_explorer.review.view"])
+    processes.set_forkserver_preload(["alignscope_explorer.server.page", "alignscope_explorer.review.view"])
     rng, ends, saved = random.Random(0), [float(word + 1) for word in range(WORDS)], 0
     for _ in range(KILLS):
         port = free_port()

@@ -44,7 +44,7 @@ def example_samples():
 def model():
     """The real default model."""
     pytest.importorskip("transformers")
-    from alignscope.speech.model import load_model
+    from alignscope.speech.acoustic.model import load_model
 
     return load_model()
 

@@ -4,7 +4,8 @@ import soundfile
 import soxr
 
 from alignscope.errors import InputError, LimitError
-from alignscope.speech import Audio, cache, compute_emissions, decoding, examples
+from alignscope.speech import Audio, cache, compute_emissions, examples
+from alignscope.speech.audio import ffmpeg
 
 ENCODINGS = [
     ("a.mp3", "libmp3lame", False),
@@ -117,7 +118,7 @@ def test_a_playlist_does_not_open_the_file_that_it_names(tmp_path, example_sampl
 
 
 def test_a_recording_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_SECONDS", 5)
+    monkeypatch.setattr(ffmpeg, "MAX_SECONDS", 5)
     with pytest.raises(LimitError):
         Audio(examples.AUDIO)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from benchmarks.accuracy import as_raw, read_clip
 
-from alignscope.annotation.evaluation import Evaluation, evaluate
+from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
 from alignscope.speech import align_recording
 
 

@@ -9,7 +9,7 @@ import soxr
 
 from alignscope.errors import InputError
 from alignscope.speech import align_recording, cached_emissions, compute_emissions, examples, forget
-from alignscope.speech import model as running
+from alignscope.speech.acoustic import model as running
 
 pytestmark = pytest.mark.usefixtures("model")
 

@@ -6,7 +6,7 @@ import pytest
 from alignscope import annotation
 from alignscope.errors import InputError, LimitError
 from alignscope.speech import Transcript, align_recording, examples, read_transcript, split_words
-from alignscope.speech.text import MAX_CHARACTERS
+from alignscope.speech.text.words import MAX_CHARACTERS
 
 
 def spans(emissions, text, **options):

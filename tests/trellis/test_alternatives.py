@@ -65,7 +65,7 @@ def test_a_narrow_tube_ranks_as_the_whole_band_does(monkeypatch):
     for log_probs, tokens, options in solvable(large_case, range(40), most_frames=300):
         scores = []
         for cells in (0, 10**9):
-            monkeypatch.setattr("alignscope.trellis.alternatives._WHOLE_CONE_CELLS", cells)
+            monkeypatch.setattr("alignscope.trellis.analysis.nbest._WHOLE_CONE_CELLS", cells)
             scores.append([path.score for path in als.n_best(log_probs, tokens, 12, **options)])
         assert scores[0] == pytest.approx(scores[1], rel=1e-12)
 

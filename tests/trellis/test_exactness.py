@@ -81,7 +81,7 @@ def test_real_speech_reaches_the_known_optimum(shared_data, name, score):
 
 def test_two_cores_give_the_full_bands_path(monkeypatch):
     for name, value in {"WIDE": 16, "_BLOCK_FRAMES": 7, "_CORES": 2}.items():
-        monkeypatch.setattr(f"alignscope.trellis.halves.{name}", value)
+        monkeypatch.setattr(f"alignscope.trellis.solver.parallel.{name}", value)
     for seed in range(100 * ROUNDS):
         log_probs, tokens, options = large_case(seed)
         options.pop("group_skips", None)

@@ -49,7 +49,7 @@ def test_the_count_of_best_paths_is_exact_past_64_bits():
 
 @pytest.mark.parametrize("pruned", [False, True])
 def test_windows_show_the_full_bands_cells(monkeypatch, pruned):
-    monkeypatch.setattr("alignscope.trellis.regions._PIECE_CELLS", 3000)
+    monkeypatch.setattr("alignscope.trellis.solver.regions._PIECE_CELLS", 3000)
     if pruned:
         monkeypatch.setattr("alignscope.trellis.trellis._SMALL_CELLS", 0)
     rng = np.random.default_rng(0)
@@ -110,7 +110,7 @@ def test_a_reduced_picture_keeps_each_blocks_best_cell():
 def test_an_overview_of_forward_scores_comes_from_checkpoints(monkeypatch):
     trellis = als.Trellis(*speech_like(np.random.default_rng(0), 640, 100))
     whole = trellis.picture("forward", (0, 640), (0, 201), (201, 640))
-    monkeypatch.setattr("alignscope.trellis.windows._DRAWN_CELLS", 0)
+    monkeypatch.setattr("alignscope.trellis.analysis.cells._DRAWN_CELLS", 0)
     np.testing.assert_array_equal(trellis.picture("forward", (0, 640), (0, 201), (201, 10)), whole[:, 63::64])
 
 

@@ -40,7 +40,7 @@ def test_every_quantity_matches_enumeration():
 
 
 def test_the_tube_is_within_a_millionth_of_the_full_band(monkeypatch):
-    monkeypatch.setattr("alignscope.trellis.regions._PIECE_CELLS", 3000)
+    monkeypatch.setattr("alignscope.trellis.solver.regions._PIECE_CELLS", 3000)
     for log_probs, tokens, options in solvable(large_case, range(60)):
         if np.abs(log_probs[np.isfinite(log_probs)]).max() > 1e4:
             continue

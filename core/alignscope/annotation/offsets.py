@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from alignscope.annotation.evaluation import Evaluation, evaluate
+from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
 from alignscope.annotation.model import Annotation, Interval, Word
 from alignscope.errors import InputError
 from alignscope.files import StrPath, atomic_write, read_text

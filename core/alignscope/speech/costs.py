@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from alignscope.speech.transcript import Transcript
+from alignscope.speech.text.transcript import Transcript
 
 LONGEST_RUN = 1024  # words
 

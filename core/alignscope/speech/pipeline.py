@@ -12,19 +12,19 @@ from alignscope.annotation.model import Annotation
 from alignscope.errors import InputError
 from alignscope.files import StrPath
 from alignscope.speech import EMISSION_SUFFIXES
-from alignscope.speech.annotating import annotate
+from alignscope.speech.acoustic.emission_files import load_emissions
+from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
-from alignscope.speech.emission_files import load_emissions
-from alignscope.speech.emissions import Emissions
-from alignscope.speech.readings import check_language
-from alignscope.speech.searching import Search
-from alignscope.speech.text import read_transcript, require_words
-from alignscope.speech.transcript import Transcript
+from alignscope.speech.search import Search
+from alignscope.speech.text.readings import check_language
+from alignscope.speech.text.transcript import Transcript
+from alignscope.speech.text.words import read_transcript, require_words
+from alignscope.speech.timing.annotating import annotate
 
 if TYPE_CHECKING:
     from alignscope.annotation.offsets import Offsets
-    from alignscope.speech.audio import Audio
-    from alignscope.speech.model import Progress
+    from alignscope.speech.acoustic.model import Progress
+    from alignscope.speech.audio.reading import Audio
 
 _TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".srt", ".vtt", ".textgrid", ".eaf", ".ctm", ".json")
 
@@ -130,8 +130,8 @@ def _emissions(
         return source, None
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in EMISSION_SUFFIXES:
         return load_emissions(source), None
-    from alignscope.speech.audio import Audio  # the decoders take a while to import
-    from alignscope.speech.model import compute_emissions
+    from alignscope.speech.acoustic.model import compute_emissions
+    from alignscope.speech.audio.reading import Audio  # the decoders take a while to import
 
     audio = source if isinstance(source, Audio) else Audio(source, channel)
     return compute_emissions(audio, model=model, device=device, progress=progress), str(audio.path)

@@ -13,11 +13,11 @@ from alignscope.annotation.model import Annotation, Untranscribed, Word
 from alignscope.annotation.review import Alternative, Document, Entry, Window
 from alignscope.annotation.review.draft import retimed
 from alignscope.errors import AlignscopeError
+from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
-from alignscope.speech.emissions import Emissions
 from alignscope.speech.pipeline import AlignedRecording, align_recording
-from alignscope.speech.text import WrittenWord
-from alignscope.speech.transcript import Transcript
+from alignscope.speech.text.transcript import Transcript
+from alignscope.speech.text.words import WrittenWord
 
 CONTEXT_WORDS = 2
 """Unreviewed words on each side that may move to make room for an alternative."""

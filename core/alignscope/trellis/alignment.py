@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from alignscope.trellis import inputs
+from alignscope.trellis import validation
 from alignscope.trellis.kernels.graph import WILDCARD
 
 Span = tuple[int, int]
@@ -94,7 +94,7 @@ class Alignment:
 
     def group_bounds(self, groups: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """`starts` and `ends` for groups of tokens, such as words, each given as (start, stop)."""
-        ranges = inputs.as_groups(groups, self.n_tokens, "groups").astype(np.int64)
+        ranges = validation.as_groups(groups, self.n_tokens, "groups").astype(np.int64)
         sounded = np.flatnonzero(self.starts >= 0)
         first, stop = np.searchsorted(sounded, ranges.T)
         heard = first < stop

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alignscope.errors import InputError
-from alignscope.trellis import inputs
+from alignscope.trellis import validation
 from alignscope.trellis.topology import Topology, Transition
 
 
 def minimum_duration(frames: ArrayLike) -> Callable[[np.ndarray, int], Topology]:
     """`ctc` in which each token lasts at least `frames` frames: one number, or one per token."""
-    least = inputs.as_array(frames, "frames")
+    least = validation.as_array(frames, "frames")
     if least.dtype.kind == "f" or least.ndim > 1 or (least < 1).any():
         raise InputError(f"A minimum duration is a whole number of frames, 1 or more, not {frames!r}.")
 
@@ -20,7 +20,7 @@ def minimum_duration(frames: ArrayLike) -> Callable[[np.ndarray, int], Topology]
         if least.ndim and len(least) != len(tokens):
             raise InputError(f"There are {len(least)} minimum durations for {len(tokens)} tokens.")
         lengths = np.broadcast_to(least, len(tokens)).astype(np.int64)
-        inputs.check_limit(int(lengths.sum(dtype=float)), inputs.MAX_FRAMES, "frames of minimum duration")
+        validation.check_limit(int(lengths.sum(dtype=float)), validation.MAX_FRAMES, "frames of minimum duration")
         # Each token has a run of states that must be walked, and then its blank.
         blanks = np.r_[0, np.cumsum(lengths + 1)]
         progress = np.repeat(np.arange(len(tokens) + 1), np.r_[1, lengths + 1])

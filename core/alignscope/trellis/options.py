@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alignscope.errors import InputError, NoPathError
-from alignscope.trellis import inputs
+from alignscope.trellis import validation
 from alignscope.trellis.topology import Topology
 
 
@@ -68,20 +68,20 @@ def make_task(
     pins: Iterable[Pin] = (),
     tie_rule: str | Sequence[str] = "default",
 ) -> Task:
-    log_probs = inputs.as_log_probs(log_probs)
-    blank = inputs.as_blank(blank, log_probs.shape[1])
+    log_probs = validation.as_log_probs(log_probs)
+    blank = validation.as_blank(blank, log_probs.shape[1])
     if wildcard_cost is not math.inf:
-        wildcard_cost = float(inputs.as_costs(wildcard_cost, 1, "wildcard_cost", "recording")[0])
-    tokens = inputs.as_tokens(tokens, log_probs.shape[1], blank, wildcard_cost < math.inf)
+        wildcard_cost = float(validation.as_costs(wildcard_cost, 1, "wildcard_cost", "recording")[0])
+    tokens = validation.as_tokens(tokens, log_probs.shape[1], blank, wildcard_cost < math.inf)
     skip = opening = _NO_COSTS
     if skip_cost is not math.inf:
-        skip = inputs.as_costs(skip_cost, len(tokens), "skip_cost", "token")
+        skip = validation.as_costs(skip_cost, len(tokens), "skip_cost", "token")
     groups = _NO_GROUPS if group_skips is None else _as_group_skips(group_skips, len(tokens))
     pins = _as_pins(pins, len(log_probs), len(tokens))
     if pins:
         skip, groups = _spare_pinned(pins, skip, groups, len(tokens))
     if wildcard_cost < math.inf and isinstance(topology, str):
-        opening = _if_any_allowed(inputs.as_costs(wildcard_opening, len(tokens) + 1, "wildcard_opening", "gap"))
+        opening = _if_any_allowed(validation.as_costs(wildcard_opening, len(tokens) + 1, "wildcard_opening", "gap"))
     skip = _if_any_allowed(skip)
     if not isinstance(topology, str) or topology not in ("ctc", "chain"):
         topology = _as_custom(topology, tokens, blank)
@@ -105,8 +105,8 @@ def _as_custom(choice: Any, tokens: np.ndarray, blank: int) -> Topology:
 
 
 def _as_group_skips(value: Any, n_tokens: int) -> np.ndarray:
-    rows = inputs.as_groups(value, n_tokens, "group_skips", ("start", "stop", "cost")).astype(np.float64)
-    costs = inputs.as_costs(rows[:, 2], len(rows), "The cost in group_skips", "row")
+    rows = validation.as_groups(value, n_tokens, "group_skips", ("start", "stop", "cost")).astype(np.float64)
+    costs = validation.as_costs(rows[:, 2], len(rows), "The cost in group_skips", "row")
     rows = rows[(costs < math.inf) & (rows[:, 0] < rows[:, 1])]
     return rows[np.argsort(rows[:, 1], kind="stable")]
 
@@ -121,13 +121,13 @@ def _as_pins(given: Iterable[Pin], n_frames: int, n_tokens: int) -> tuple[Pin, .
         raise InputError("pins must be a list of Pin(token, start, end).") from error
     edges: dict[int, dict[str, int]] = {}
     for pin in given:
-        token = inputs.as_integer(pin.token, "A pin's token")
+        token = validation.as_integer(pin.token, "A pin's token")
         if not 0 <= token < n_tokens:
             raise InputError(f"A pin names token {token}, but there are {n_tokens} tokens.")
         for side, value, lowest in (("start", pin.start, 0), ("end", pin.end, 1)):
             if value is None:
                 continue
-            frame = inputs.as_integer(value, f"A pin's {side}")
+            frame = validation.as_integer(value, f"A pin's {side}")
             if not 0 <= frame - lowest < n_frames:
                 raise InputError(f"Token {token}'s {side} is pinned to {frame}, outside the {n_frames} frames.")
             if edges.setdefault(token, {}).setdefault(side, frame) != frame:

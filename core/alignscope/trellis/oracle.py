@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alignscope.errors import InputError, LimitError, NoPathError
-from alignscope.trellis import inputs
+from alignscope.trellis import validation
 from alignscope.trellis.alignment import Alignment
 from alignscope.trellis.kernels.graph import WILDCARD
 from alignscope.trellis.options import Options, Task, make_task
@@ -129,7 +129,7 @@ def exhaustive(log_probs: ArrayLike, tokens: ArrayLike, **options: Unpack[Option
         LimitError: There are more than ORACLE_LIMIT paths; the message says how many.
     """
     task = make_task(log_probs, tokens, **options)
-    inputs.check_scores(task.log_probs)
+    validation.check_scores(task.log_probs)
     if task.tie_rule != "default":
         raise InputError("The oracle lists equally good paths in the default order only: leave tie_rule out.")
     rules, n_frames = _Rules(task), len(task.log_probs)

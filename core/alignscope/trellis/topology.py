@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alignscope.errors import InputError
-from alignscope.trellis import inputs
+from alignscope.trellis import validation
 from alignscope.trellis.kernels.graph import WILDCARD, Graph
 
 TIE_RULES = {
@@ -148,7 +148,7 @@ def sort_by_target(
 
 
 def _whole(value: ArrayLike, name: str) -> np.ndarray:
-    array = np.atleast_1d(inputs.as_array(value, name))
+    array = np.atleast_1d(validation.as_array(value, name))
     if array.ndim > 1 or (array.size and array.dtype.kind == "f"):
         raise InputError(f"{name} must be a whole number or a flat list of them.")
     return array.astype(np.int64)
@@ -158,7 +158,7 @@ def _spread(transition: Transition, kind: int) -> Sequence[np.ndarray]:
     numbers = [
         _whole(getattr(transition, field), f"The {field} of {transition.name!r}") for field in Transition._fields[1:4]
     ]
-    cost = inputs.as_array(transition.cost, f"The cost of {transition.name!r}").astype(np.float64)
+    cost = validation.as_array(transition.cost, f"The cost of {transition.name!r}").astype(np.float64)
     try:
         return np.broadcast_arrays(*numbers, cost, np.asarray(transition.sounds, bool), kind)
     except ValueError as error:
@@ -190,7 +190,9 @@ def _assemble(progress: np.ndarray, transitions: list[Transition], names: tuple[
         blame_arc(progress[target] < progress[source], "goes back in the transcript")
         blame_arc(sounds & (progress[target] == 0), "sounds a token before any has begun")
         blame_arc(~(cost >= 0), "has a cost that is not 0 or more")
-        blame_arc(((column < 0) & (column != WILDCARD)) | (column >= inputs.MAX_COLUMNS), "reads no possible column")
+        blame_arc(
+            ((column < 0) & (column != WILDCARD)) | (column >= validation.MAX_COLUMNS), "reads no possible column"
+        )
         moves = source != target
         blame_state(np.setdiff1d(states[1:], target[moves]), "has no way in")
         blame_state(np.setdiff1d(states, np.r_[source[moves], finals]), "has no way out and is not final")

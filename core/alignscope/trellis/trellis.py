@@ -8,18 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alignscope.errors import InputError
-from alignscope.trellis import alternatives, breakpoints, inputs, regions, ties, variations, windows
+from alignscope.lazy import lazy
+from alignscope.trellis import validation
+from alignscope.trellis.align import chosen_path
 from alignscope.trellis.alignment import Alignment
+from alignscope.trellis.analysis import breakpoints, cells, nbest, ties
+from alignscope.trellis.analysis.breakpoints import Variation
+from alignscope.trellis.analysis.cells import Cells, Explanation, Range, Survey
+from alignscope.trellis.analysis.posteriors import Posteriors
+from alignscope.trellis.kernels.forward_backward import Strip, searched_states
 from alignscope.trellis.kernels.pooling import Canvas, draw_emissions, draw_strip
-from alignscope.trellis.kernels.strips import Strip, searched_states
-from alignscope.trellis.kernels.verdicts import FAULTY, TIED
-from alignscope.trellis.lazy import lazy
+from alignscope.trellis.kernels.ties import FAULTY, TIED
 from alignscope.trellis.options import Options, make_task
-from alignscope.trellis.posterior import Posteriors
-from alignscope.trellis.problem import Problem, Solution
-from alignscope.trellis.regions import Forward, Region
-from alignscope.trellis.search import chosen_path
-from alignscope.trellis.windows import Range, Survey
+from alignscope.trellis.solver import regions
+from alignscope.trellis.solver.problem import Optimum, Problem
+from alignscope.trellis.solver.regions import Forward, Region
 
 Progress = Callable[[float], None] | None
 
@@ -56,14 +59,14 @@ class Trellis:
 
     def cut(self, frames: Range) -> tuple["Trellis", int]:
         """These frames with the tokens that the best path puts there, and the index of the first of them."""
-        frames = inputs.as_range(frames, len(self.log_probs), "frames")
+        frames = validation.as_range(frames, len(self.log_probs), "frames")
         path, progress = self.best, self.topology.progress
         start = int(progress[path.states[frames[0] - 1]]) if frames[0] else 0
         start -= int(
             start > 0 and path.ends[start - 1] > frames[0] and (path.positions[slice(*frames)] == start - 1).any()
         )
         stop = int(progress[path.states[frames[1] - 1]])
-        options = variations.cut_options(self._problem.task, self.options, frames, start, stop)
+        options = breakpoints.cut_options(self._problem.task, self.options, frames, start, stop)
         return Trellis(self.log_probs[slice(*frames)], self.tokens[start:stop], **options), start
 
     @lazy
@@ -83,7 +86,7 @@ class Trellis:
         return searched.low[1:], searched.high[1:]
 
     def n_best(self, n: int, frames: Range | None = None, groups: ArrayLike | None = None) -> list[Alignment]:
-        return alternatives.rank(self._problem, self._optimum, n, frames, groups)
+        return nbest.rank(self._problem, self._optimum, n, frames, groups)
 
     def posteriors(self) -> Posteriors:
         return self._posteriors
@@ -108,22 +111,22 @@ class Trellis:
                 draw_strip(canvas, strip)
         return np.abs(canvas.pixels) if layer == "loss" else canvas.pixels
 
-    def cells(self, frames: Range, states: Range) -> windows.Cells:
+    def cells(self, frames: Range, states: Range) -> Cells:
         return self._survey(_SURVEY_MARGIN).cells(*self._window(frames, states))
 
-    def explain(self, frame: int, state: int) -> windows.Explanation:
+    def explain(self, frame: int, state: int) -> Explanation:
         """Each transition into a cell with its arithmetic, as the full band has it."""
-        frame, state = inputs.as_integer(frame, "frame"), inputs.as_integer(state, "state")
+        frame, state = validation.as_integer(frame, "frame"), validation.as_integer(state, "state")
         self._window((frame, frame + 1), (state, state + 1))
         margin = _SURVEY_MARGIN
         candidates = self._survey(margin).candidates(frame, state)
         if not self.band[0][frame] <= state < self.band[1][frame]:
-            return windows.Explanation(candidates, None, "unreachable", None, math.inf)
+            return Explanation(candidates, None, "unreachable", None, math.inf)
         while any(math.isnan(candidate.previous) for candidate in candidates):
             margin = 16 * margin if margin < 1e5 else math.inf
             candidates = self._survey(margin).candidates(frame, state)
         loss = float(self.picture("loss", (frame, frame + 1), (state, state + 1), (1, 1))[0, 0])
-        return windows.explain(candidates, self._problem.is_plain_ctc, loss)
+        return cells.explain(candidates, self._problem.is_plain_ctc, loss)
 
     def path_ties(self) -> tuple[np.ndarray, np.ndarray]:
         """The frames in which the optimum passes a tie cell, and whether each is one that torchaudio gets wrong."""
@@ -151,17 +154,17 @@ class Trellis:
         """
         task = self._problem.task
         if np.ndim(tokens):
-            variation = variations.vary_one_group(task, *inputs.as_range(tokens, len(self.tokens), "tokens"))
+            variation = breakpoints.vary_one_group(task, *validation.as_range(tokens, len(self.tokens), "tokens"))
         else:
-            token = inputs.as_integer(tokens, "token")
-            variation = variations.vary(
-                task, "skip_cost", *inputs.as_range((token, token + 1), len(self.tokens), "token")
+            token = validation.as_integer(tokens, "token")
+            variation = breakpoints.vary(
+                task, "skip_cost", *validation.as_range((token, token + 1), len(self.tokens), "token")
             )
         return breakpoints.flip_cost(self._problem_at(variation))
 
     def breakpoints(
         self,
-        parameter: str | variations.Variation = "skip_cost",
+        parameter: str | Variation = "skip_cost",
         *,
         tokens: Range | None = None,
         between: tuple[float, float] = (0.0, math.inf),
@@ -177,15 +180,17 @@ class Trellis:
             limit: Stop after so many; the highest are found first.
         """
         if isinstance(parameter, str):
-            chosen = (0, len(self.tokens)) if tokens is None else inputs.as_range(tokens, len(self.tokens), "tokens")
-            parameter = variations.vary(self._problem.task, parameter, *chosen)
+            chosen = (
+                (0, len(self.tokens)) if tokens is None else validation.as_range(tokens, len(self.tokens), "tokens")
+            )
+            parameter = breakpoints.vary(self._problem.task, parameter, *chosen)
         return breakpoints.find_breakpoints(self._problem_at(parameter), between, limit, progress)
 
-    def _problem_at(self, variation: variations.Variation) -> Callable[[float], Problem]:
+    def _problem_at(self, variation: Variation) -> Callable[[float], Problem]:
         return lambda cost: self.with_options(**(variation(cost) | {"tie_rule": "default"}))._problem
 
     def _window(self, frames: Range, states: Range) -> tuple[Range, Range]:
-        return inputs.as_range(frames, len(self.log_probs), "frames"), inputs.as_range(
+        return validation.as_range(frames, len(self.log_probs), "frames"), validation.as_range(
             states, self.topology.n_states, "states"
         )
 
@@ -199,7 +204,7 @@ class Trellis:
         return math.inf if self._band.cells <= _SMALL_CELLS else margin
 
     @lazy
-    def _optimum(self) -> Solution:
+    def _optimum(self) -> Optimum:
         return self._problem.optimum(self._earlier)
 
     @lazy
@@ -227,7 +232,7 @@ class Trellis:
         """Minus the loss, so that the best cell is the largest."""
         best, margin = self._optimum.score, self._unless_small(_LOSS_MARGIN)
         tube, strips = regions.tube(self._problem, best, margin), []
-        inputs.check_limit(tube.cells, _MAX_LOSS_CELLS, "cells that hold a near-best path")
+        validation.check_limit(tube.cells, _MAX_LOSS_CELLS, "cells that hold a near-best path")
         for forward, backward in Forward(self._problem, tube, summing=False).with_backward():
             gains = forward.values + backward.values - best
             gains[gains > -1e-12 * abs(best)] = 0.0

@@ -10,7 +10,7 @@ from alignscope.errors import InputError
 from alignscope_explorer.cli import options, terminal
 
 if TYPE_CHECKING:
-    from alignscope.annotation.reshape import Unit
+    from alignscope.annotation.transforms import Unit
     from alignscope.speech.corpus import Outcome, Recording, Settings
 
 EXAMPLES = """Examples:
@@ -90,8 +90,8 @@ def align(
     Words that were not spoken and speech that was not transcribed are marked as such.
     In a corpus, a bad file is reported and the rest go on, and a second run does only what is new or changed.
     """
+    from alignscope.speech.catalogue import TRANSCRIPT_SUFFIXES, transcript_beside
     from alignscope.speech.corpus import Recording, Settings, is_manifest
-    from alignscope.speech.corpus.discovery import TRANSCRIPT_SUFFIXES, transcript_beside
     from alignscope.speech.corpus.task import is_emissions
 
     if not source.exists():
@@ -140,7 +140,7 @@ def _align_one(
     save: Path | None,
 ) -> None:
     from alignscope import speech
-    from alignscope.annotation.reshape import in_units
+    from alignscope.annotation.transforms import in_units
     from alignscope.files import require_writable
     from alignscope.speech.corpus.task import align_one
 

@@ -10,7 +10,7 @@ from alignscope.errors import InputError
 from alignscope_explorer.cli import options, terminal
 
 if TYPE_CHECKING:
-    from alignscope.annotation.reshape import Unit
+    from alignscope.annotation.transforms import Unit
 
 EXAMPLES = """Examples:
 
@@ -45,7 +45,7 @@ def convert(
 
 def _convert(source: Path, destination: options.Destination, tier: str | None, unit: "Unit | None") -> None:
     from alignscope.annotation import read
-    from alignscope.annotation.reshape import in_units
+    from alignscope.annotation.transforms import in_units
 
     destination.write(in_units(read(source, tier), unit))
 

@@ -9,7 +9,7 @@ from alignscope.errors import InputError
 from alignscope_explorer.cli import terminal
 
 if TYPE_CHECKING:
-    from alignscope.annotation.pairing import Pairing
+    from alignscope.annotation.evaluation.pairing import Pairing
 
 EXAMPLES = """Examples:
 
@@ -39,8 +39,8 @@ def evaluate(
 
     Words are matched by their labels, and files by their names. An error is positive when the hypothesis is late.
     """
-    from alignscope.annotation import evaluation
-    from alignscope.annotation.pairing import pair_up
+    from alignscope.annotation.evaluation import boundaries
+    from alignscope.annotation.evaluation.pairing import pair_up
     from alignscope.files import atomic_write, require_writable
     from alignscope_explorer.cli import scores
 
@@ -56,8 +56,8 @@ def evaluate(
     if not pairing.pairs:
         raise typer.Exit(1)
 
-    by_name = {name: evaluation.evaluate(*pair) for name, pair in pairing.pairs.items()}
-    whole = evaluation.Evaluation.pooled(by_name.values())
+    by_name = {name: boundaries.evaluate(*pair) for name, pair in pairing.pairs.items()}
+    whole = boundaries.Evaluation.pooled(by_name.values())
     if json:
         terminal.print_file(scores.as_json(whole, by_name, pairing.problems))
     else:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from alignscope.annotation.evaluation import Evaluation
+from alignscope.annotation.evaluation.boundaries import Evaluation
 from alignscope.files import atomic_path
 
 _COLOURS = {"starts": "#0072B2", "ends": "#E69F00"}  # from Okabe and Ito's palette, safe for colour-blind readers

@@ -8,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from alignscope.annotation.evaluation import TOLERANCES_MS, Evaluation, Summary
+from alignscope.annotation.evaluation.boundaries import TOLERANCES_MS, Evaluation, Summary
 from alignscope.annotation.table import csv_text
 from alignscope_explorer.cli.terminal import counted, printable
 

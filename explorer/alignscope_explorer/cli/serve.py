@@ -32,6 +32,6 @@ def serve(
     model: options.Model = None,
 ) -> None:
     """Explore an alignment, or review a corpus, in the browser."""
-    from alignscope_explorer import serving
+    from alignscope_explorer.server import serving
 
     serving.serve(path, address, port, password=password, show=show, model=model)

@@ -6,13 +6,12 @@ import panel as pn
 import panel_material_ui as pmui
 
 import alignscope as als
-
-from ..settings import PIPELINE, Settings, Target
-from ..state import State
-from . import flips
-from .components import CostSlider, bind, small_button
-from .text import Note
-from .view import REST_SECONDS, View
+from alignscope_explorer.exploring import flips
+from alignscope_explorer.state.options import PIPELINE, SearchOptions, Target
+from alignscope_explorer.state.state import State
+from alignscope_explorer.ui.components import CostSlider, bind, small_button
+from alignscope_explorer.ui.text import Note
+from alignscope_explorer.ui.view import REST_SECONDS, View
 
 SLIDERS = {
     "skip_cost": ("Skip cost, all tokens", 100, "What the path pays to drop one token, in nats."),
@@ -60,7 +59,7 @@ class Controls(View):
             margin=(12, 10, 6, 4),
         )
         presets = pn.Row(
-            small_button("All off", partial(self._use_costs, Settings()), description="All off: plain alignment"),
+            small_button("All off", partial(self._use_costs, SearchOptions()), description="All off: plain alignment"),
             small_button(
                 "Pipeline’s costs",
                 partial(self._use_costs, PIPELINE),
@@ -114,7 +113,7 @@ class Controls(View):
         if not self._showing_own and self._target is not None:
             self.state.own_costs = self.state.settings.with_own_cost(self._target, self._own.value).own_costs
 
-    def _use_costs(self, settings: Settings) -> None:
+    def _use_costs(self, settings: SearchOptions) -> None:
         self.state.param.update({name: getattr(settings, name) for name in (*SLIDERS, "own_costs")})
 
     def _mark_flips(self) -> None:
@@ -122,7 +121,7 @@ class Controls(View):
         solution, target = self.state.solution, self._target
         window = flips.window_to_mark(solution, self.state.frames)
         self._legend.say(flips.legend(solution, window))
-        wanted: dict[str, tuple[Settings, object]] = {
+        wanted: dict[str, tuple[SearchOptions, object]] = {
             name: (solution.settings.with_cost(name, 0), window) for name in SLIDERS
         }
         if target is not None:

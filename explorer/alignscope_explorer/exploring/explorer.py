@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING
 import panel as pn
 import panel_material_ui as pmui
 
-from .. import theme
-from ..runner import is_served
-from ..state import State
-from .alternatives import Alternatives
-from .comparison import Comparison
-from .controls import Controls
-from .cutter import Cutter
-from .inspector import Inspector
-from .navigation import Navigation
-from .opening import Opener
-from .pictures import Pictures
-from .status import Status
-from .ties import Ties
-from .view import View
+from alignscope_explorer.exploring.controls import Controls
+from alignscope_explorer.exploring.navigation import Navigation
+from alignscope_explorer.exploring.opening import Opener
+from alignscope_explorer.exploring.panels.alternatives import Alternatives
+from alignscope_explorer.exploring.panels.comparison import Comparison
+from alignscope_explorer.exploring.panels.cutter import Cutter
+from alignscope_explorer.exploring.panels.inspector import Inspector
+from alignscope_explorer.exploring.panels.ties import Ties
+from alignscope_explorer.exploring.plots.pictures import Pictures
+from alignscope_explorer.state.runner import is_served
+from alignscope_explorer.state.state import State
+from alignscope_explorer.ui import theme
+from alignscope_explorer.ui.status import Status
+from alignscope_explorer.ui.view import View
 
 if TYPE_CHECKING:
     from alignscope import Alignment

@@ -3,14 +3,13 @@
 import math
 from typing import Any
 
+from alignscope.trellis.analysis.breakpoints import cut_options
 from alignscope.trellis.options import make_task
-from alignscope.trellis.variations import cut_options
-
-from ..runner import Progress
-from ..settings import Target, word_group
-from ..solution import Solution
-from .pooling import Window
-from .text import number
+from alignscope_explorer.state.options import Target, word_group
+from alignscope_explorer.state.pooling import Frames
+from alignscope_explorer.state.runner import Progress
+from alignscope_explorer.state.solution import Solution
+from alignscope_explorer.ui.text import number
 
 Mark = tuple[float, str]
 
@@ -19,13 +18,13 @@ MAX_FRAMES = 1500
 MAX_MARKS = 30
 
 
-def window_to_mark(solution: Solution, in_view: Window) -> Window | None:
+def window_to_mark(solution: Solution, in_view: Frames) -> Frames | None:
     return next(
         (frames for frames in ((0, len(solution.log_probs)), in_view) if frames[1] - frames[0] <= MAX_FRAMES), None
     )
 
 
-def legend(solution: Solution, window: Window | None) -> str:
+def legend(solution: Solution, window: Frames | None) -> str:
     if window is None:
         return f"Zoom in to {MAX_FRAMES * solution.recording.frame_seconds:.0f} s to see where the path flips."
     return "▲ marks where the path flips" + ("." if window == (0, len(solution.log_probs)) else " in view.")
@@ -40,7 +39,7 @@ def of_target(solution: Solution, target: Target, _: Progress) -> list[Mark]:
     return [] if cost is None or math.isinf(cost) else [(cost, f"Dropped below {number(cost, 4)}, kept above")]
 
 
-def of_slider(solution: Solution, name: str, window: Window | None, progress: Progress) -> list[Mark]:
+def of_slider(solution: Solution, name: str, window: Frames | None, progress: Progress) -> list[Mark]:
     """Where the path within `window` changes as one setting goes from 0 to off, with the path held at both edges."""
     if window is None or not len(solution.recording.tokens):
         return []

@@ -7,13 +7,13 @@ import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 
-from ..runner import is_served
-from ..solution import Solution
-from ..state import LAYERS, State
-from .components import Keys, bind, small_button
-from .pictures import MIN_FRAMES
-from .text import Note
-from .view import View
+from alignscope_explorer.exploring.plots.pictures import MIN_FRAMES
+from alignscope_explorer.state.runner import is_served
+from alignscope_explorer.state.solution import Solution
+from alignscope_explorer.state.state import LAYERS, State
+from alignscope_explorer.ui.components import Keys, bind, small_button
+from alignscope_explorer.ui.text import Note
+from alignscope_explorer.ui.view import View
 
 ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, 1), "ArrowDown": (0, -1)}
 

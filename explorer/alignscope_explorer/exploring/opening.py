@@ -12,15 +12,14 @@ from alignscope import speech
 from alignscope.annotation.model import join_words
 from alignscope.errors import InputError
 from alignscope.speech import AUDIO_SUFFIXES, DEFAULT_MODEL, EMISSION_SUFFIXES
-from alignscope.speech.corpus.discovery import TRANSCRIPT_SUFFIXES, transcript_beside
-
-from .. import loading
-from ..access import UPLOAD_LIMIT, Access, Uploads
-from ..recording import Recording
-from ..runner import Progress, describe, is_served
-from ..state import State
-from .text import Note
-from .view import View
+from alignscope.speech.catalogue import TRANSCRIPT_SUFFIXES, transcript_beside
+from alignscope_explorer.state import loading
+from alignscope_explorer.state.access import UPLOAD_LIMIT, Access, Uploads
+from alignscope_explorer.state.recording import OpenRecording
+from alignscope_explorer.state.runner import Progress, describe, is_served
+from alignscope_explorer.state.state import State
+from alignscope_explorer.ui.text import Note
+from alignscope_explorer.ui.view import View
 
 NOTHING = "…"
 LISTED_FILES = 1000
@@ -28,7 +27,7 @@ MAX_TYPED = 1_000_000
 VOCABULARY_NAMES = ("vocab.json", "tokens.txt")
 
 
-def served_file(access: Access, name: str, text: str | None, model: str | None, progress: Progress) -> Recording:
+def served_file(access: Access, name: str, text: str | None, model: str | None, progress: Progress) -> OpenRecording:
     """A file under the folder served. What is read from beside it must lie under the folder too."""
     source = access.resolve(name)
     beside = None if text is not None else transcript_beside(source)
@@ -98,7 +97,7 @@ class Opener(View):
                 lambda progress: replace(served_file(state.access, name, None, state.model, progress), name=name)
             )
 
-    def _open(self, load: Callable[[Progress], Recording]) -> None:
+    def _open(self, load: Callable[[Progress], OpenRecording]) -> None:
         self.state.error = ""
         self.state.open(load, then=self._dropped.clear)
 

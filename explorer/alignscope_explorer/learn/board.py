@@ -9,13 +9,12 @@ import param
 from panel.custom import JSComponent
 
 import alignscope as als
-
-from .. import theme
-from ..exploring.text import number
-from ..recording import SmallExample
-from ..runner import batch
-from .editing import BLANK, label
-from .recurrence import Cell
+from alignscope_explorer.learn.editing import BLANK, label
+from alignscope_explorer.learn.recurrence import Cell
+from alignscope_explorer.state.recording import SmallExample
+from alignscope_explorer.state.runner import batch
+from alignscope_explorer.ui import theme
+from alignscope_explorer.ui.text import number
 
 _COLOURS = {"path": theme.PATH, "beside": theme.TORCHAUDIO, "tie": theme.TIE, "fault": theme.FAULT, "skip": theme.SKIP}
 _PALETTE = ":host {" + "".join(f"--{name}: {colour};" for name, colour in _COLOURS.items()) + "}"

@@ -10,8 +10,7 @@ import numpy as np
 
 import alignscope as als
 from alignscope.errors import InputError, LimitError
-
-from ..recording import SmallExample
+from alignscope_explorer.state.recording import SmallExample
 
 MAX_FRAMES, MAX_TOKENS, MAX_LABELS, MAX_LABEL_LENGTH = 40, 20, 32, 32
 MAX_SCORE = 1e9

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from alignscope.speech import examples
-
-from ..recording import SmallExample
-from .editing import with_frames, with_score
+from alignscope_explorer.learn.editing import with_frames, with_score
+from alignscope_explorer.state.recording import SmallExample
 
 
 @dataclass(frozen=True)

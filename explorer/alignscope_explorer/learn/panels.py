@@ -6,13 +6,13 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from ..exploring.components import Table
-from ..exploring.text import Note
-from ..runner import batch
-from ..state import State
-from .lessons import LESSONS, Step
-from .sweep import CASES, LOWEST_SCORE, MAX_FRAMES, Sweep, Tally, sweep
-from .verdicts import Row, Verdict
+from alignscope_explorer.learn.lessons import LESSONS, Step
+from alignscope_explorer.learn.sweep import CASES, LOWEST_SCORE, MAX_FRAMES, Sweep, Tally, sweep
+from alignscope_explorer.learn.ties import PathTable, Row
+from alignscope_explorer.state.runner import batch
+from alignscope_explorer.state.state import State
+from alignscope_explorer.ui.components import Table
+from alignscope_explorer.ui.text import Note
 
 
 def heading(text: str) -> pn.pane.HTML:
@@ -85,7 +85,7 @@ class Paths:
     def chosen(self) -> Row | None:
         return self.rows[self.table.selected] if self.table.selected in range(len(self.rows)) else None
 
-    def show(self, verdict: Verdict) -> None:
+    def show(self, verdict: PathTable) -> None:
         self.rows = verdict.rows
         self.table.rows = [[_unbroken(cell) for cell in row.cells] for row in verdict.rows]
         self._remark.say(verdict.remark or "Choose a row to draw its path beside the chosen one.")

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import alignscope as als
-from alignscope.trellis.windows import Candidate, explain
-
-from ..recording import SmallExample
-from .editing import is_plain_ctc
+from alignscope.trellis.analysis.cells import Candidate, explain
+from alignscope_explorer.learn.editing import is_plain_ctc
+from alignscope_explorer.state.recording import SmallExample
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ import numpy as np
 
 import alignscope as als
 from alignscope.errors import AlignscopeError
-
-from ..recording import SmallExample
+from alignscope_explorer.state.recording import SmallExample
 
 CASES = 4000
 MAX_FRAMES, MAX_TOKENS, LOWEST_SCORE = 5, 3, -3

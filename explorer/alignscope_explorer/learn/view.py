@@ -11,32 +11,31 @@ import panel_material_ui as pmui
 from panel.viewable import Viewer
 
 from alignscope.errors import AlignscopeError
-
-from ..exploring.components import Table
-from ..exploring.inspector import DECIDED
-from ..exploring.text import Note, number
-from ..recording import SmallExample
-from ..runner import batch, is_served
-from ..state import State
-from . import editing
-from .board import Board, matrix_data, trellis_data
-from .lessons import LESSONS, Step
-from .panels import Lessons, Paths, SweepPanel
-from .recurrence import Cell, work_out
-from .sweep import Tally
-from .verdicts import Row, Verdict, by_oracle, by_rule, trellis_of, with_torchaudio
+from alignscope_explorer.exploring.panels.inspector import DECIDED
+from alignscope_explorer.learn import editing
+from alignscope_explorer.learn.board import Board, matrix_data, trellis_data
+from alignscope_explorer.learn.lessons import LESSONS, Step
+from alignscope_explorer.learn.panels import Lessons, Paths, SweepPanel
+from alignscope_explorer.learn.recurrence import Cell, work_out
+from alignscope_explorer.learn.sweep import Tally
+from alignscope_explorer.learn.ties import PathTable, Row, by_oracle, by_rule, trellis_of, with_torchaudio
+from alignscope_explorer.state.recording import SmallExample
+from alignscope_explorer.state.runner import batch, is_served
+from alignscope_explorer.state.state import State
+from alignscope_explorer.ui.components import Table
+from alignscope_explorer.ui.text import Note, number
 
 OWN_EXAMPLE = "Edit any score or the transcript, and everything follows. A lesson replaces it."
 _FULL_HEIGHT = {"height": 37}  # a select is otherwise lower than the inputs beside it
-NO_PATH = Verdict([], "There is no path.")
+NO_PATH = PathTable([], "There is no path.")
 
 
 @dataclass(frozen=True)
 class _Solved:
     trellis: dict[str, Any]  # as the board draws it
     cells: dict[tuple[int, int], Cell] = field(default_factory=dict)
-    rules: Verdict = NO_PATH
-    oracle: Verdict = NO_PATH
+    rules: PathTable = NO_PATH
+    oracle: PathTable = NO_PATH
 
 
 def _solve(example: SmallExample) -> _Solved:

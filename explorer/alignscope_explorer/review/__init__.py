@@ -1,5 +1,5 @@
 """The Review view: correct word boundaries, worst first."""
 
-from .view import ReviewView
+from alignscope_explorer.review.view import ReviewView
 
 __all__ = ["ReviewView"]

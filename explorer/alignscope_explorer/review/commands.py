@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from . import corrections, menus, navigation
-from .session import Session
+from alignscope_explorer.review import corrections, menus, navigation
+from alignscope_explorer.review.session import Session
 
 _FUNCTIONS: list[Callable[..., None]] = [
     Session.refresh,

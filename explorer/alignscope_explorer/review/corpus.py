@@ -13,8 +13,8 @@ from alignscope.annotation import FORMATS, Annotation, read
 from alignscope.annotation.review import Review, Store
 from alignscope.annotation.tiers import doubt_about_tier
 from alignscope.speech.corpus import find_recordings
-from alignscope_explorer.access import Access
-from alignscope_explorer.runner import describe
+from alignscope_explorer.state.access import Access
+from alignscope_explorer.state.runner import describe
 
 RESCAN_SECONDS = 10.0
 _ANNOTATION_SUFFIXES = {kind.suffix.lower() for kind in FORMATS.values()}

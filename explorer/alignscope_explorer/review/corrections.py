@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from alignscope.annotation.review import Edge, Outcome, edits
+from alignscope.annotation.review import Change, Edge, edits
 from alignscope.errors import InputError
-
-from .listing import Place
-from .navigation import select
-from .session import Session
+from alignscope_explorer.review.listing import Place
+from alignscope_explorer.review.navigation import select
+from alignscope_explorer.review.session import Session
 
 PAUSE_SECONDS = 0.02
 
@@ -124,7 +123,7 @@ def redo(session: Session) -> None:
     _travel(session, session.open_desk.review.redo)
 
 
-def _travel(session: Session, move: Callable[[], Outcome]) -> None:
+def _travel(session: Session, move: Callable[[], Change]) -> None:
     if session.take(move()):
         session.select(session.cursor, play=False)
         # Back to that word's row, so that Enter goes on from there.

@@ -6,15 +6,14 @@ import alignscope as als
 from alignscope import speech
 from alignscope.annotation.review import Document, Edge
 from alignscope.errors import NoPathError
-from alignscope.speech.text import WrittenWord
-from alignscope_explorer.recording import Recording
-from alignscope_explorer.runner import Progress
+from alignscope.speech.text.words import WrittenWord
+from alignscope_explorer.review.open_review import OpenReview
+from alignscope_explorer.review.word_index import Id
+from alignscope_explorer.state.recording import OpenRecording
+from alignscope_explorer.state.runner import Progress
 
-from .desk import Desk
-from .outline import Id
 
-
-def recording_of(desk: Desk, model: str | None, progress: Progress) -> Recording:
+def recording_of(desk: OpenReview, model: str | None, progress: Progress) -> OpenRecording:
     audio, document = desk.sound.audio, desk.document
     emissions = desk.emissions or speech.compute_emissions(audio, model=model, progress=progress)
     written = [WrittenWord(entry.word.text, entry.word.separator, entry.word.line) for entry in document.entries]
@@ -23,10 +22,10 @@ def recording_of(desk: Desk, model: str | None, progress: Progress) -> Recording
         result = speech.align_recording(emissions, transcript, pins=list(_pins(document, transcript, emissions)))
     except NoPathError:  # a person can make a word shorter than its letters' frames
         result = speech.align_recording(emissions, transcript)
-    return Recording.from_result(result, desk.name or audio.path.name, audio=audio.path)
+    return OpenRecording.from_result(result, desk.name or audio.path.name, audio=audio.path)
 
 
-def moment_of(desk: Desk, key: Id | None, edge: Edge) -> float:
+def moment_of(desk: OpenReview, key: Id | None, edge: Edge) -> float:
     """The frame that explains a boundary: where the path enters or leaves the word, or where a person pinned it."""
     if key is None:
         return 0.0

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from alignscope.annotation.review import Entry, Hit, Progress
-
-from .corpus import Corpus
-from .desk import Desk
-from .outline import Id
-from .wording import clock, difference, reason
+from alignscope_explorer.review.corpus import Corpus
+from alignscope_explorer.review.labels import clock, difference, reason
+from alignscope_explorer.review.open_review import OpenReview
+from alignscope_explorer.review.word_index import Id
 
 ROWS_BEFORE, ROWS_SHOWN = 30, 70
 HIT_LIMIT = 200
@@ -28,7 +27,7 @@ class Listing:
     columns: tuple[str, ...] = ("Word", "Time", "Why")
     follows_edits = False  # whether the rows still to come are sorted again after an edit
 
-    def __init__(self, desk: Callable[[], Desk | None], corpus: Corpus | None) -> None:
+    def __init__(self, desk: Callable[[], OpenReview | None], corpus: Corpus | None) -> None:
         self._desk, self._corpus = desk, corpus
         self._entries: dict[Place, Entry] = {}  # as last seen, for the files that are not open
         self.places: list[Place] = []
@@ -125,11 +124,11 @@ class CorpusQueue(Listing):
         return [word, place.name, why]
 
 
-class Search(Listing):
+class Matches(Listing):
     name, empty = "search", "Nothing was found."
     columns = ("Word", "Where", "State")
 
-    def __init__(self, desk: Callable[[], Desk | None], corpus: Corpus | None, query: str = "") -> None:
+    def __init__(self, desk: Callable[[], OpenReview | None], corpus: Corpus | None, query: str = "") -> None:
         self.query = query.strip()
         super().__init__(desk, corpus)
         more = "The first " if len(self.places) >= HIT_LIMIT else ""
@@ -207,4 +206,4 @@ def _bar(file: Progress) -> dict[str, Any]:
     return {"done": file.reviewed / max(file.words, 1), "text": f"{file.reviewed}/{file.words}"}
 
 
-LISTINGS = {kind.name: kind for kind in (FileQueue, CorpusQueue, Files, Search, Disagreements)}
+LISTINGS = {kind.name: kind for kind in (FileQueue, CorpusQueue, Files, Matches, Disagreements)}

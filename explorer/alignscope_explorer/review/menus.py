@@ -12,11 +12,10 @@ from alignscope.annotation.formats import left_out
 from alignscope.annotation.review import Report, edits, export_corpus
 from alignscope.annotation.review.export import REPORT_NAME
 from alignscope.errors import InputError
-
-from .desk import Comparison
-from .listing import Disagreements
-from .session import Choice, Menu, Session
-from .wording import clock, difference, reason
+from alignscope_explorer.review.labels import clock, difference, reason
+from alignscope_explorer.review.listing import Disagreements
+from alignscope_explorer.review.open_review import SecondOpinion
+from alignscope_explorer.review.session import Choice, Menu, Session
 
 OURS = "alignscope's alignment"
 
@@ -76,7 +75,7 @@ def _compare(session: Session, name: str) -> None:
         session.after_model = partial(_compare, session, name)
         session.say("The model is listening to the recording. The comparison opens when it is done.")
         return
-    desk.comparison = Comparison.of(desk.document, other, name)
+    desk.comparison = SecondOpinion.of(desk.document, other, name)
     # After a wait the selection stays, or keys being typed would land on another word.
     session.use_listing(session.new_listing(Disagreements), go=session.after_model is None)
     session.after_model = None

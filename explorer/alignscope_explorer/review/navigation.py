@@ -2,11 +2,10 @@
 
 from alignscope.annotation.review import Edge, edits
 from alignscope.errors import InputError
-
-from . import menus
-from .listing import LISTINGS, Disagreements, FileQueue, Files, Search
-from .outline import Id
-from .session import Session
+from alignscope_explorer.review import menus
+from alignscope_explorer.review.listing import LISTINGS, Disagreements, FileQueue, Files, Matches
+from alignscope_explorer.review.session import Session
+from alignscope_explorer.review.word_index import Id
 
 ACCEPTED_AT_ONCE_SECONDS = 60.0
 
@@ -62,7 +61,7 @@ def show_list(session: Session, name: str) -> None:
 
 
 def search(session: Session, text: str) -> None:
-    session.use_listing(session.new_listing(Search, text))
+    session.use_listing(session.new_listing(Matches, text))
 
 
 def compare(session: Session) -> None:

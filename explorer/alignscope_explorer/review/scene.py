@@ -7,11 +7,10 @@ from typing import Any
 from alignscope.annotation import Interval
 from alignscope.annotation.review import STORE_NAME, Entry
 from alignscope.annotation.review.document import fold
-
-from .desk import Desk
-from .outline import Span
-from .session import Session
-from .wording import clock, difference, kind
+from alignscope_explorer.review.labels import clock, difference, kind
+from alignscope_explorer.review.open_review import OpenReview
+from alignscope_explorer.review.session import Session
+from alignscope_explorer.review.word_index import Span
 
 WIDEST_SECONDS = 120.0  # in a wider window, words are too small to draw
 TOKEN_SECONDS = 20.0
@@ -58,7 +57,7 @@ def scene(session: Session) -> dict[str, Any]:
     return shown | {"details": _details(desk, session.entry)}
 
 
-def tiers(desk: Desk, view: Span) -> dict[str, Any]:
+def tiers(desk: OpenReview, view: Span) -> dict[str, Any]:
     """What lies in the window and half a window to each side."""
     width, outline, comparison = view[1] - view[0], desk.outline, desk.comparison
     start, end = (view[0] - width / 2 - 1, view[1] + width / 2 + 1) if width <= WIDEST_SECONDS else (0.0, -1.0)
@@ -109,7 +108,7 @@ def _tabs(session: Session) -> list[tuple[str, str]]:
     return [("queue", "Queue"), *corpus, ("search", "Find"), ("compare", "Compare")]
 
 
-def _ahead(session: Session, desk: Desk) -> Span | None:
+def _ahead(session: Session, desk: OpenReview) -> Span | None:
     """The window that Enter would show next."""
     index = session.listing.following(waiting=True)
     place = None if index is None else session.listing.places[index]
@@ -126,7 +125,7 @@ def _why_empty(session: Session) -> str:
     return session.trouble or "There is nothing to review yet. Open a recording and its text in Explore."
 
 
-def _keeping(session: Session, desk: Desk) -> dict[str, Any]:
+def _keeping(session: Session, desk: OpenReview) -> dict[str, Any]:
     """Where edits are kept, and all that stands in the way."""
     warnings = []
     saved, kept = ["good", "Saved"], f"Every edit is written to {STORE_NAME} in the folder served."
@@ -148,7 +147,7 @@ def _keeping(session: Session, desk: Desk) -> dict[str, Any]:
     return {"saved": saved, "kept": kept, "warnings": warnings, "atRisk": at_risk}
 
 
-def _details(desk: Desk, entry: Entry) -> dict[str, Any]:
+def _details(desk: OpenReview, entry: Entry) -> dict[str, Any]:
     word, pins = entry.word, (entry.start_by, entry.end_by)
     facts = []
     for name, time, spread, by in zip(("Start", "End"), word.span or (), _spreads(entry), pins, strict=False):
@@ -172,14 +171,14 @@ def _details(desk: Desk, entry: Entry) -> dict[str, Any]:
     return {"text": word.text, "kind": kind(entry), "status": kind(entry), "facts": facts} | _context(desk, entry.id)
 
 
-def _stretch_details(desk: Desk, key: str) -> dict[str, Any]:
+def _stretch_details(desk: OpenReview, key: str) -> dict[str, Any]:
     stretch = desk.outline.stretches[key]
     facts = [("Start", clock(stretch.start, 3)), ("End", clock(stretch.end, 3)), ("To add it to the text", "press H")]
     details = {"text": f"“{stretch.heard.lower()}”", "kind": "heard", "status": "untranscribed", "facts": facts}
     return details | _context(desk, desk.outline.nearest(stretch.start), selected=False)
 
 
-def _context(desk: Desk, word_id: int | None, *, selected: bool = True) -> dict[str, Any]:
+def _context(desk: OpenReview, word_id: int | None, *, selected: bool = True) -> dict[str, Any]:
     index = 0 if word_id is None else desk.document.index(word_id)
     return {
         "context": [

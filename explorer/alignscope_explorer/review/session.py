@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from alignscope import speech
-from alignscope.annotation.review import Edge, Entry, Outcome
+from alignscope.annotation.review import Change, Edge, Entry
 from alignscope.annotation.tiers import doubt_about_tier
 from alignscope.errors import AlignscopeError, InputError
-from alignscope_explorer.recording import Recording
-
-from .corpus import Corpus, NotAligned
-from .desk import Desk
-from .listing import CorpusQueue, Disagreements, FileQueue, Files, Listing, Place
-from .outline import Id, Span
-from .strays import Strays
+from alignscope_explorer.review.corpus import Corpus, NotAligned
+from alignscope_explorer.review.listing import CorpusQueue, Disagreements, FileQueue, Files, Listing, Place
+from alignscope_explorer.review.open_review import OpenReview
+from alignscope_explorer.review.strays import Strays
+from alignscope_explorer.review.word_index import Id, Span
+from alignscope_explorer.state.recording import OpenRecording
 
 WINDOW_SECONDS = 2.5
 CONTEXT_SECONDS = 1.0
@@ -55,7 +54,7 @@ class Session:
     corpus: Corpus | None
     strays: Strays
     author: str | None = None
-    desk: Desk | None = None
+    desk: OpenReview | None = None
     cursor: Id | None = None
     edge: Edge = "start"
     view: Span = (0.0, WINDOW_SECONDS)
@@ -77,7 +76,7 @@ class Session:
         return kind(lambda: self.desk, self.corpus, *arguments)
 
     @property
-    def open_desk(self) -> Desk:
+    def open_desk(self) -> OpenReview:
         if self.desk is None:
             raise InputError("No recording is open yet.")
         return self.desk
@@ -147,10 +146,10 @@ class Session:
         elif self.cursor is None:
             self._select_worst(play=play)
 
-    def edit(self, edit: Callable[..., str], *arguments: Any, **options: Any) -> Outcome:
+    def edit(self, edit: Callable[..., str], *arguments: Any, **options: Any) -> Change:
         return self.take(self.open_desk.review.edit(edit, *arguments, **options))
 
-    def take(self, outcome: Outcome) -> Outcome:
+    def take(self, outcome: Change) -> Change:
         """Show what a saved edit did."""
         desk = self.open_desk
         pairs = [(old.word.span, new.word.span) for old, new in outcome.moved]
@@ -185,7 +184,7 @@ class Session:
             self.go(Place(name), play=False)
             self._unasked = self.awaited is not None
 
-    def follow(self, recording: Recording, time: float | None) -> None:
+    def follow(self, recording: OpenRecording, time: float | None) -> None:
         """Open the explorer's recording, at the moment selected there."""
         if self.desk is None or recording.audio != self.desk.sound.audio.path:
             items = self.corpus.items.values() if self.corpus else ()
@@ -233,7 +232,7 @@ class Session:
         assert self.corpus is not None
         item, self._unasked = self.corpus.items[name], False
         try:
-            desk = Desk(self.corpus.open(name, self.author), item.audio, item)
+            desk = OpenReview(self.corpus.open(name, self.author), item.audio, item)
         except NotAligned:
             self.corpus.hurry(name)
             self._use(None, awaited=Place(name))
@@ -249,7 +248,7 @@ class Session:
             if item.imported and (doubt := doubt_about_tier(desk.document.frame)):
                 self.say(f"{doubt} The corpus table (C) has a row for each tier.")
 
-    def _open_stray(self, recording: Recording) -> None:
+    def _open_stray(self, recording: OpenRecording) -> None:
         if recording.audio is None:
             if self.desk is None:
                 self.trouble = f"{recording.name} has scores but no sound. Open a recording and its text in Explore."
@@ -257,7 +256,7 @@ class Session:
         self._use(self.strays.desk(recording, recording.audio))
         self._select_worst(play=False)
 
-    def _use(self, desk: Desk | None, awaited: Place | None = None) -> None:
+    def _use(self, desk: OpenReview | None, awaited: Place | None = None) -> None:
         self.desk, self.awaited, self.trouble = desk, awaited, ""
         self.cursor, self.menu, self.after_model, self.moves = None, None, None, []
         self.view = self.effects.view = (0.0, WINDOW_SECONDS)

@@ -5,11 +5,10 @@ from pathlib import Path
 from alignscope import speech
 from alignscope.annotation import Annotation
 from alignscope.annotation.review import Store
-from alignscope.speech.corpus.discovery import transcript_beside
-from alignscope_explorer.access import Access
-from alignscope_explorer.recording import Recording
-
-from .desk import Desk
+from alignscope.speech.catalogue import transcript_beside
+from alignscope_explorer.review.open_review import OpenReview
+from alignscope_explorer.state.access import Access
+from alignscope_explorer.state.recording import OpenRecording
 
 
 class Strays:
@@ -18,12 +17,12 @@ class Strays:
     def __init__(self, access: Access, author: str | None) -> None:
         self._access, self._author = access, author
         self._private = Store.temporary()
-        self._opened: dict[Path | None, Recording] = {}
+        self._opened: dict[Path | None, OpenRecording] = {}
 
-    def is_new(self, recording: Recording) -> bool:
+    def is_new(self, recording: OpenRecording) -> bool:
         return self._opened.get(recording.audio) is not recording
 
-    def desk(self, recording: Recording, audio: Path) -> Desk:
+    def desk(self, recording: OpenRecording, audio: Path) -> OpenReview:
         def align() -> Annotation:
             return (recording.result or speech.align_recording(recording.emissions, recording.transcript)).annotation
 
@@ -38,6 +37,6 @@ class Strays:
         if self._opened.get(audio, recording).words != recording.words:
             review.update(align())
         self._opened[audio] = recording
-        desk = Desk(review, audio, temporary=folder is None)
+        desk = OpenReview(review, audio, temporary=folder is None)
         desk.use(recording.emissions)
         return desk

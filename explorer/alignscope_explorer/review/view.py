@@ -10,17 +10,16 @@ import panel as pn
 
 from alignscope.annotation import Annotation
 from alignscope.errors import InputError
-from alignscope_explorer.recording import Recording
-from alignscope_explorer.runner import describe, is_served
-from alignscope_explorer.state import State
-
-from .commands import COMMANDS
-from .corpus import corpus_at
-from .explaining import moment_of, recording_of
-from .scene import scene, tiers
-from .session import Effects, Session
-from .strays import Strays
-from .widget import ReviewWidget
+from alignscope_explorer.review.commands import COMMANDS
+from alignscope_explorer.review.corpus import corpus_at
+from alignscope_explorer.review.explaining import moment_of, recording_of
+from alignscope_explorer.review.scene import scene, tiers
+from alignscope_explorer.review.session import Effects, Session
+from alignscope_explorer.review.strays import Strays
+from alignscope_explorer.review.widget import ReviewWidget
+from alignscope_explorer.state.recording import OpenRecording
+from alignscope_explorer.state.runner import describe, is_served
+from alignscope_explorer.state.state import State
 
 _SOUND_THREADS = ThreadPoolExecutor(4, "alignscope-sound")
 
@@ -36,8 +35,8 @@ class ReviewView(pn.viewable.Viewer):
         # One thread, so that commands keep their order; not the event loop's, so that no other page waits for them.
         self._worker = ThreadPoolExecutor(1, "alignscope-review")
         self._begun = self._explaining = False
-        self._followed: tuple[Recording | None, float | None] = (None, None)
-        self._explained: tuple[object, Recording | None] = (None, None)
+        self._followed: tuple[OpenRecording | None, float | None] = (None, None)
+        self._explained: tuple[object, OpenRecording | None] = (None, None)
         size = {"sizing_mode": "stretch_both"} if is_served() else {"sizing_mode": "stretch_width", "height": 660}
         self._widget = ReviewWidget(self._answer, dark=state.param.dark, served=is_served(), **size)
         state.param.watch(self._on_state, ["view", "recording", "time"])

@@ -12,10 +12,9 @@ import param
 from panel.custom import JSComponent
 from panel.io.state import set_curdoc
 
-from alignscope_explorer import theme
-from alignscope_explorer.runner import describe
-
-from .keys import key_table
+from alignscope_explorer.review.keys import key_table
+from alignscope_explorer.state.runner import describe
+from alignscope_explorer.ui import theme
 
 BROWSER = Path(__file__).with_name("browser")
 HUES = ("blue", "sky", "green", "orange", "vermilion", "purple", "grey")

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from alignscope.annotation.model import Annotation
-from alignscope.annotation.reshape import clipped
+from alignscope.annotation.transforms import clipped
 from alignscope.errors import InputError
 from alignscope.files import StrPath, atomic_write, read_bytes
 

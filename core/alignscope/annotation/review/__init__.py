@@ -5,18 +5,19 @@ review.edit(edits.move_boundary, word_id, "end", 1.234)  # returns once it is on
 """
 
 from alignscope.annotation.review import edits
-from alignscope.annotation.review.database import STORE_NAME, DiskFullError, ReadOnlyError, StoreError
+from alignscope.annotation.review.comparison import Alternative, Disagreement, disagreements
 from alignscope.annotation.review.document import DOUBTFUL, Document, Edge, Entry
 from alignscope.annotation.review.draft import Realign, Window
 from alignscope.annotation.review.export import Report, export_corpus, export_review
-from alignscope.annotation.review.history import ConflictError, Outcome, Review, StaleError
-from alignscope.annotation.review.opinions import Alternative, Disagreement, disagreements
-from alignscope.annotation.review.store import Hit, Progress, Store
+from alignscope.annotation.review.review import Change, ConflictError, Review, StaleError
+from alignscope.annotation.review.store.database import STORE_NAME, DiskFullError, ReadOnlyError, StoreError
+from alignscope.annotation.review.store.store import Hit, Progress, Store
 
 __all__ = [
     "DOUBTFUL",
     "STORE_NAME",
     "Alternative",
+    "Change",
     "ConflictError",
     "Disagreement",
     "DiskFullError",
@@ -24,7 +25,6 @@ __all__ = [
     "Edge",
     "Entry",
     "Hit",
-    "Outcome",
     "Progress",
     "ReadOnlyError",
     "Realign",

@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from alignscope.annotation.model import Untranscribed, Word
+from alignscope.annotation.review.comparison import Alternative
 from alignscope.annotation.review.document import Edge, Span, in_order, timed_neighbour
 from alignscope.annotation.review.draft import SHORTEST, SQUEEZED, Draft, retimed, unspoken
-from alignscope.annotation.review.opinions import Alternative
 from alignscope.annotation.review.reconcile import bring_back, twin_of
 from alignscope.errors import InputError, LimitError
 

@@ -8,8 +8,8 @@ from statistics import fmean, median
 
 from alignscope.annotation import FORMATS, format_named, write
 from alignscope.annotation.review.document import Entry
-from alignscope.annotation.review.history import Review
-from alignscope.annotation.review.store import Store
+from alignscope.annotation.review.review import Review
+from alignscope.annotation.review.store.store import Store
 from alignscope.annotation.table import csv_text
 from alignscope.errors import InputError
 from alignscope.files import StrPath, atomic_write

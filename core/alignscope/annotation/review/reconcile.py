@@ -14,9 +14,9 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from alignscope.annotation.model import Annotation, Word
+from alignscope.annotation.review.comparison import match_all
 from alignscope.annotation.review.document import Entry, Span, fold, frame_of, in_order
 from alignscope.annotation.review.draft import Draft, adopt_times, positions_between
-from alignscope.annotation.review.opinions import match_all
 from alignscope.annotation.review.sources import Sources
 
 SAME_WORD = 1.0

@@ -7,7 +7,7 @@ from typing import TypeVar
 from alignscope.annotation.model import Word
 from alignscope.annotation.review.document import Document, Entry, Span, timed_neighbour
 from alignscope.annotation.review.draft import Draft
-from alignscope.annotation.review.rows import Patch
+from alignscope.annotation.review.store.rows import Patch
 
 Record = TypeVar("Record", Word, Entry)
 _TIMES = ("start", "end", "status", "tokens", "raw_start", "raw_end", "start_spread", "end_spread")

@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from alignscope.annotation.reshape import Unit
+from alignscope.annotation.transforms import Unit
 from alignscope.errors import AlignscopeError, InputError
-from alignscope.speech.corpus.recording import Recording
 from alignscope.speech.corpus.task import Product, Settings, produce
+from alignscope.speech.recording import Recording
 
 CONNECT_SECONDS = 10
 TASKS_IN_FLIGHT = 2000  # enough to keep a large cluster busy, and few enough for its scheduler

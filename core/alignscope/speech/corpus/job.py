@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Literal
 
 from alignscope.annotation import format_named
-from alignscope.annotation.reshape import Unit
+from alignscope.annotation.transforms import Unit
 from alignscope.errors import InputError
 from alignscope.files import StrPath, require_writable
 from alignscope.speech import DEFAULT_MODEL
-from alignscope.speech.corpus.discovery import find_recordings
+from alignscope.speech.catalogue import find_recordings
 from alignscope.speech.corpus.ledger import NAME, Ledger, digest
-from alignscope.speech.corpus.recording import Recording
 from alignscope.speech.corpus.task import Product, Progress, Settings, is_emissions, produce
+from alignscope.speech.recording import Recording
 
 _DEFAULT_SETTINGS = Settings()
 
@@ -49,7 +49,7 @@ def align_corpus(
     edited since, is not replaced. `overwrite` lifts both rules; an input is never replaced.
     `scheduler` is the address of a Dask scheduler whose workers see the same files. `report` is told of each outcome.
     """
-    from alignscope.speech.readings import check_language
+    from alignscope.speech.text.readings import check_language
 
     check_language(settings.language)
     entry, folder = format_named(format), Path(out)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from alignscope import annotation as files
 from alignscope import speech
 from alignscope.annotation.model import Annotation
-from alignscope.annotation.reshape import Unit, in_units, shifted, with_tiers_of
 from alignscope.annotation.tiers import doubt_about_tier
+from alignscope.annotation.transforms import Unit, in_units, shifted, with_tiers_of
 from alignscope.errors import AlignscopeError, InputError
-from alignscope.speech.corpus.recording import Recording
+from alignscope.speech.recording import Recording
 
 if TYPE_CHECKING:
     from alignscope.annotation.offsets import Offsets
@@ -69,8 +69,8 @@ def align_one(
     recording: Recording, settings: Settings, progress: Progress = None
 ) -> "tuple[Annotation, speech.Emissions, list[str]]":
     """The timed words with any tiers of the transcript's file, their emissions, and what the user should know."""
-    from alignscope.speech.readings import check_language
-    from alignscope.speech.text import require_words
+    from alignscope.speech.text.readings import check_language
+    from alignscope.speech.text.words import require_words
 
     check_language(settings.language)
     text = None
@@ -126,7 +126,7 @@ def _emissions(recording: Recording, settings: Settings, progress: Progress) -> 
             recording.audio, settings.vocabulary, blank=settings.blank, frame_seconds=settings.frame_seconds
         )
         return emissions, emissions.duration
-    from alignscope.speech.model import load_model
+    from alignscope.speech.acoustic.model import load_model
 
     whole = speech.Audio(recording.audio, settings.channel)
     audio = whole.clip(*recording.stretch) if recording.stretch else whole

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from alignscope.speech.emission_files import load_emissions
-from alignscope.speech.emissions import Emissions
+from alignscope.speech.acoustic.emission_files import load_emissions
+from alignscope.speech.acoustic.emissions import Emissions
 
 AUDIO = Path(__file__).with_name("speech.flac")
 TRANSCRIPT = Path(__file__).with_name("speech.txt")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alignscope.trellis.kernels.jit import hot_loop, inlined, kernel
-from alignscope.trellis.kernels.lanes import WIDTH, any_at_least, larger, largest, load, splat
+from alignscope.trellis.kernels.simd import WIDTH, any_at_least, larger, largest, load, splat
 
 WILDCARD = -(2**31)
 """As a token or a column: read the frame's best column, less the wildcard cost."""
@@ -56,7 +56,7 @@ class Graph(NamedTuple):
     finals: np.ndarray  # in tie order
 
 
-class Evidence(NamedTuple):
+class FrameScores(NamedTuple):
     """What the frames say. The arrays of a feature that is not in use are empty."""
 
     log_probs: np.ndarray
@@ -66,7 +66,7 @@ class Evidence(NamedTuple):
 
 
 @inlined
-def arc_emission(graph: Graph, evidence: Evidence, arc: int, frame: int) -> float:
+def arc_emission(graph: Graph, evidence: FrameScores, arc: int, frame: int) -> float:
     if len(evidence.forced):
         token = graph.token[arc]
         if evidence.forced[frame] >= 0 and evidence.forced[frame] != token:
@@ -78,13 +78,13 @@ def arc_emission(graph: Graph, evidence: Evidence, arc: int, frame: int) -> floa
 
 
 @hot_loop
-def emission_of(graph: Graph, evidence: Evidence, arc: int, frame: int) -> float:
+def emission_of(graph: Graph, evidence: FrameScores, arc: int, frame: int) -> float:
     """`arc_emission`, for Python to call."""
     return arc_emission(graph, evidence, arc, frame)
 
 
 @inlined
-def arc_total(graph: Graph, evidence: Evidence, arc: int, frame: int, previous: float) -> float:
+def arc_total(graph: Graph, evidence: FrameScores, arc: int, frame: int, previous: float) -> float:
     """The one order of operations that all solvers keep, so that they see the same ties."""
     return previous - graph.cost[arc] + arc_emission(graph, evidence, arc, frame)
 
@@ -157,7 +157,7 @@ def best_per_frame(log_probs: np.ndarray, penalty: np.ndarray, best: np.ndarray)
 
 @kernel
 def follow(
-    graph: Graph, evidence: Evidence, arcs: np.ndarray, states: np.ndarray
+    graph: Graph, evidence: FrameScores, arcs: np.ndarray, states: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """A path's score; its states, positions, columns and kinds of transition, as four rows; and what it read."""
     steps = np.empty((4, len(arcs)), np.int32)
@@ -167,7 +167,7 @@ def follow(
 
 @inlined
 def _follow(
-    graph: Graph, evidence: Evidence, arcs: np.ndarray, states: np.ndarray, steps: np.ndarray, emissions: np.ndarray
+    graph: Graph, evidence: FrameScores, arcs: np.ndarray, states: np.ndarray, steps: np.ndarray, emissions: np.ndarray
 ) -> float:
     score = 0.0
     for frame in range(len(arcs)):

@@ -11,7 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba refreshes a cached kernel only when its own file changes. These files are compiled into the others,
 # so their checksum goes into every kernel's cache name.
-_SHARED_FILES = ("jit.py", "lanes.py", "graph.py", "rows.py", "standard.py", "strips.py", "sweep.py")
+_SHARED_FILES = ("jit.py", "simd.py", "graph.py", "rows.py", "topologies.py", "forward_backward.py", "sweep.py")
 _CHECKSUM = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
 
 

@@ -4,16 +4,22 @@ import math
 
 import numpy as np
 
-from alignscope.trellis.kernels.graph import Evidence, Graph, arc_total
+from alignscope.trellis.kernels.forward_backward import Strip, value_at
+from alignscope.trellis.kernels.graph import FrameScores, Graph, arc_total
 from alignscope.trellis.kernels.jit import hot_loop, kernel
-from alignscope.trellis.kernels.strips import Strip, value_at
 
 _SMALLEST = math.log(1e-13)
 
 
 @hot_loop
 def likely_arcs(
-    graph: Graph, evidence: Evidence, forward: Strip, backward: Strip, total: float, found: np.ndarray, mass: np.ndarray
+    graph: Graph,
+    evidence: FrameScores,
+    forward: Strip,
+    backward: Strip,
+    total: float,
+    found: np.ndarray,
+    mass: np.ndarray,
 ) -> int:
     """List as (frame, arc), in order, the arcs whose probability is not negligible. Returns the count."""
     count = 0

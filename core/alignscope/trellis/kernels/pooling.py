@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alignscope.trellis.kernels.graph import Evidence
+from alignscope.trellis.kernels.forward_backward import Strip
+from alignscope.trellis.kernels.graph import FrameScores
 from alignscope.trellis.kernels.jit import hot_loop, inlined, kernel
-from alignscope.trellis.kernels.strips import Strip
 
 
 class Canvas(NamedTuple):
@@ -49,7 +49,7 @@ def draw_strip(canvas: Canvas, strip: Strip) -> None:
 
 @kernel
 def draw_emissions(
-    canvas: Canvas, evidence: Evidence, columns: np.ndarray, sounding: np.ndarray, low: np.ndarray, high: np.ndarray
+    canvas: Canvas, evidence: FrameScores, columns: np.ndarray, sounding: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> None:
     """Draw what each state reads, within the band low:high. Where a pixel holds tokens, its blanks are left out."""
     (height, width), n_columns = canvas.pixels.shape, evidence.log_probs.shape[1]

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alignscope.trellis.kernels.graph import NO_PATH, Evidence, Graph, arc_total
+from alignscope.trellis.kernels.forward_backward import Strip, value_at
+from alignscope.trellis.kernels.graph import NO_PATH, FrameScores, Graph, arc_total
 from alignscope.trellis.kernels.jit import inlined, kernel
-from alignscope.trellis.kernels.strips import Strip, value_at
 
 PREFIX = np.dtype([("loss", "f8"), ("key", "u8"), ("state", "i4"), ("arc", "i4"), ("parent", "i4"), ("pad", "i4")])
 
@@ -55,7 +55,7 @@ def _is_new(seen: np.ndarray, stamps: np.ndarray, stamp: int, key: np.uint64) ->
 
 @kernel
 def best_paths(
-    graph: Graph, evidence: Evidence, exits: Exits, backward: Strip, n: int, margin: float
+    graph: Graph, evidence: FrameScores, exits: Exits, backward: Strip, n: int, margin: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Up to n paths through the strip that lose at most `margin`: their arcs (n, frames) and their losses."""
     n_frames, best = len(backward.low) - 1, NO_PATH

@@ -9,19 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from alignscope.trellis.kernels.graph import NO_PATH, Evidence, Graph, arc_total
+from alignscope.trellis.kernels.graph import NO_PATH, FrameScores, Graph, arc_total
 from alignscope.trellis.kernels.jit import inlined, inner
-from alignscope.trellis.kernels.lanes import (
-    WIDTH,
-    Lanes,
-    gather_pairs,
-    interleave,
-    larger,
-    load,
-    shift_in,
-    splat,
-    store,
-)
+from alignscope.trellis.kernels.simd import WIDTH, Lanes, gather_pairs, interleave, larger, load, shift_in, splat, store
 
 CTC, CHAIN, GENERAL = range(3)
 TOKEN, BLANK, WILD, LANDING = range(4)  # LANDING is scratch: the best group skip into each unit
@@ -99,7 +89,7 @@ def clear_units(layout: Layout, row: np.ndarray, unit: int) -> None:
 
 @inlined
 def fill_table(
-    evidence: Evidence, layout: Layout, table: np.ndarray, frame: int, last: int, low: int, high: int
+    evidence: FrameScores, layout: Layout, table: np.ndarray, frame: int, last: int, low: int, high: int
 ) -> None:
     """Enter the scores of `frame` and `last` that the units low:high read."""
     log_probs, n_columns = evidence.log_probs, evidence.log_probs.shape[1]
@@ -234,7 +224,7 @@ def advance(
 
 @inner
 def advance_by_arcs(
-    graph: Graph, evidence: Evidence, row: np.ndarray, pitch: int, frame: int, low: int, high: int
+    graph: Graph, evidence: FrameScores, row: np.ndarray, pitch: int, frame: int, low: int, high: int
 ) -> None:
     high = min(high, len(graph.progress))
     for state in range(low, high):

@@ -4,25 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from alignscope.trellis.kernels.graph import NO_PATH, Evidence, Graph, best_per_frame, follow, reach, walk_down
+from alignscope.trellis.kernels.graph import NO_PATH, FrameScores, Graph, best_per_frame, follow, reach, walk_down
 from alignscope.trellis.kernels.jit import hot_loop, inlined, kernel
-from alignscope.trellis.kernels.lanes import WIDTH
 from alignscope.trellis.kernels.rows import BLANK, GENERAL
-from alignscope.trellis.kernels.standard import Recipe, describe, lay_out
+from alignscope.trellis.kernels.simd import WIDTH
 from alignscope.trellis.kernels.sweep import (
     HIGH,
     LOW,
     RESERVED_ROWS,
     ROW,
     SPACING,
-    Course,
-    Goal,
-    Stack,
+    Checkpoints,
+    SearchContext,
+    SweepLimits,
     best_final,
     slack,
     sweep,
     trace_back,
 )
+from alignscope.trellis.kernels.topologies import TopologySpec, describe, lay_out
 
 _START: Any = np.int64(0)  # a plain 0 would have its own type, and compile the sweep twice
 # These three bear on speed only. On speech, a beam keeps about 0.4 units per nat, and a corridor 0.15.
@@ -36,7 +36,7 @@ _EPSILON = float(np.finfo(np.float64).eps)
 
 
 @kernel
-def chart(recipe: Recipe, graph: Graph, evidence: Evidence) -> Course:
+def chart(recipe: TopologySpec, graph: Graph, evidence: FrameScores) -> SearchContext:
     """Derive the bounds. The magnitude is infinite if a score is NaN or +inf."""
     n_frames, n_columns = evidence.log_probs.shape
     unread = np.full(n_columns, np.inf)
@@ -67,11 +67,11 @@ def chart(recipe: Recipe, graph: Graph, evidence: Evidence) -> Course:
     walk_down(graph, evidence.forced, back, lowest_final, low)
     layout = lay_out(recipe, graph, evidence.allowed, n_frames, n_columns)
     rounding = 4 * (n_frames + 2) * _EPSILON
-    return Course(graph, evidence, layout, future, low, back, ahead, stride, rounding, magnitude)
+    return SearchContext(graph, evidence, layout, future, low, back, ahead, stride, rounding, magnitude)
 
 
 @kernel
-def new_stack(course: Course) -> Stack:
+def new_stack(course: SearchContext) -> Checkpoints:
     """A stack that holds row 0. Most of it is never touched, and so costs no memory."""
     layout, (n_frames, n_columns) = course.layout, course.evidence.log_probs.shape
     size = layout.planes * layout.pitch
@@ -85,17 +85,17 @@ def new_stack(course: Course) -> Stack:
     table = np.full(2 * (n_columns + 2 + len(layout.pinned)), NO_PATH)
     searched = np.empty((n_frames + 1, 2), np.int32)
     searched[0, 0], searched[0, 1] = 0, WIDTH
-    return Stack(marks, values, np.full(4 * layout.pitch, NO_PATH), table, searched)
+    return Checkpoints(marks, values, np.full(4 * layout.pitch, NO_PATH), table, searched)
 
 
 @inlined
-def _to_the_end(course: Course, level: float, beam: float, widest: int) -> Goal:
+def _to_the_end(course: SearchContext, level: float, beam: float, widest: int) -> SweepLimits:
     n_frames = len(course.future) - 1
-    return Goal(n_frames, 0, course.layout.pitch, level, beam, SPACING, n_frames, widest)
+    return SweepLimits(n_frames, 0, course.layout.pitch, level, beam, SPACING, n_frames, widest)
 
 
 @hot_loop
-def scout(course: Course, stack: Stack, stop: np.ndarray) -> tuple[int, float, bool]:
+def scout(course: SearchContext, stack: Checkpoints, stop: np.ndarray) -> tuple[int, float, bool]:
     """Find some complete path with a beam. Returns the top mark, the score, and whether that is proven best.
 
     A beam that loses very much has probably lost its way. It is given up as soon as the corridor that its score
@@ -114,7 +114,9 @@ def scout(course: Course, stack: Stack, stop: np.ndarray) -> tuple[int, float, b
 
 
 @hot_loop
-def search(course: Course, stack: Stack, top: int, known: float, widest: int, stop: np.ndarray) -> tuple[int, float]:
+def search(
+    course: SearchContext, stack: Checkpoints, top: int, known: float, widest: int, stop: np.ndarray
+) -> tuple[int, float]:
     """From `top`, sweep every cell that can lie on a path as good as `known`, until a row is wider than `widest`.
 
     Returns the top mark, and the best score if that is the last row.
@@ -125,27 +127,35 @@ def search(course: Course, stack: Stack, top: int, known: float, widest: int, st
 
 @hot_loop
 def search_part(
-    course: Course, stack: Stack, top: int, known: float, n_frames: int, units: tuple[int, int], stop: np.ndarray
+    course: SearchContext,
+    stack: Checkpoints,
+    top: int,
+    known: float,
+    n_frames: int,
+    units: tuple[int, int],
+    stop: np.ndarray,
 ) -> int:
     """The same for some frames and units, with one checkpoint at the end. Returns the top mark."""
     row, level = stack.marks[top, ROW] + n_frames, known - slack(course, known)
-    goal = Goal(row, units[0], units[1], level, np.inf, n_frames, n_frames, course.layout.pitch)
+    goal = SweepLimits(row, units[0], units[1], level, np.inf, n_frames, n_frames, course.layout.pitch)
     return sweep(course, stack, top, goal, stop)[0]
 
 
 @hot_loop
-def dead_end(course: Course, stack: Stack, top: int, stop: np.ndarray) -> int:
+def dead_end(course: SearchContext, stack: Checkpoints, top: int, stop: np.ndarray) -> int:
     """The frame that no path gets past, after a search of the full band that found none."""
     row, n_units = len(course.future) - 1, course.layout.pitch
     if stack.marks[top, ROW] == row:
         return row - 1
     for _ in range(2):  # frames go in pairs, so the first answer can be one too late
-        _, row = sweep(course, stack, top, Goal(row, 0, n_units, NO_PATH, np.inf, row + 2, row + 2, n_units), stop)
+        _, row = sweep(
+            course, stack, top, SweepLimits(row, 0, n_units, NO_PATH, np.inf, row + 2, row + 2, n_units), stop
+        )
     return row
 
 
 @kernel
-def solve_short(recipe: Recipe, evidence: Evidence) -> tuple[float, np.ndarray, np.ndarray]:
+def solve_short(recipe: TopologySpec, evidence: FrameScores) -> tuple[float, np.ndarray, np.ndarray]:
     """All the steps in one call, for input so short that separate calls would cost more than the work.
 
     Returns what `follow` does, with a score of NO_PATH if anything is wrong.

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alignscope.trellis.kernels.graph import NO_PATH, Evidence, Graph, arc_total, last_peer
+from alignscope.trellis.kernels.graph import NO_PATH, FrameScores, Graph, arc_total, last_peer
 from alignscope.trellis.kernels.jit import hot_loop, inlined
-from alignscope.trellis.kernels.lanes import WIDTH, any_at_least, larger, largest, load, splat, store
 from alignscope.trellis.kernels.rows import (
     GENERAL,
     Layout,
@@ -25,6 +24,7 @@ from alignscope.trellis.kernels.rows import (
     state_score,
     unit_of,
 )
+from alignscope.trellis.kernels.simd import WIDTH, any_at_least, larger, largest, load, splat, store
 
 SPACING = 64  # frames between the checkpoints of a narrow corridor
 RESERVED_ROWS = 32  # enough to halve any number of frames down to one
@@ -32,11 +32,11 @@ ROW, LOW, HIGH, OFFSET = range(4)
 _LOWEST = float(np.finfo(np.float64).min)
 
 
-class Course(NamedTuple):
+class SearchContext(NamedTuple):
     """Everything that is fixed for one alignment."""
 
     graph: Graph
-    evidence: Evidence
+    evidence: FrameScores
     layout: Layout
     future: np.ndarray  # per row: the sum of each remaining frame's best score
     low: np.ndarray  # per row: the lowest state from which the end can still be reached
@@ -47,7 +47,7 @@ class Course(NamedTuple):
     magnitude: float  # the sum of the sizes of each frame's best score
 
 
-class Stack(NamedTuple):
+class Checkpoints(NamedTuple):
     """Checkpoints, earliest first, and scratch space. The first mark is row 0."""
 
     marks: np.ndarray  # (n, 4): ROW, LOW, HIGH, OFFSET
@@ -57,7 +57,7 @@ class Stack(NamedTuple):
     searched: np.ndarray  # (T + 1, 2): the units that the last sweep computed in each row; may be empty
 
 
-class Goal(NamedTuple):
+class SweepLimits(NamedTuple):
     """Where a sweep is going, what it may drop on the way, and when it keeps a checkpoint."""
 
     row: int
@@ -71,13 +71,13 @@ class Goal(NamedTuple):
 
 
 @inlined
-def slack(course: Course, score: float) -> float:
+def slack(course: SearchContext, score: float) -> float:
     """How far rounding can move a partial sum of a path that scores `score`."""
     return course.rounding * (2 * course.magnitude + abs(score))
 
 
 @inlined
-def saved_score(course: Course, stack: Stack, mark: int, state: int) -> float:
+def saved_score(course: SearchContext, stack: Checkpoints, mark: int, state: int) -> float:
     low, high = stack.marks[mark, LOW], stack.marks[mark, HIGH]
     unit = unit_of(course.graph, course.layout, state)
     if not low <= unit < high:
@@ -87,12 +87,12 @@ def saved_score(course: Course, stack: Stack, mark: int, state: int) -> float:
 
 
 @inlined
-def _end_of(layout: Layout, stack: Stack, mark: int) -> int:
+def _end_of(layout: Layout, stack: Checkpoints, mark: int) -> int:
     return stack.marks[mark, OFFSET] + layout.planes * (stack.marks[mark, HIGH] - stack.marks[mark, LOW])
 
 
 @inlined
-def _save(layout: Layout, stack: Stack, mark: int, row: int, low: int, high: int) -> None:
+def _save(layout: Layout, stack: Checkpoints, mark: int, row: int, low: int, high: int) -> None:
     place = _end_of(layout, stack, mark - 1)
     stack.marks[mark, ROW], stack.marks[mark, LOW], stack.marks[mark, HIGH] = row, low, high
     stack.marks[mark, OFFSET] = place
@@ -103,7 +103,7 @@ def _save(layout: Layout, stack: Stack, mark: int, row: int, low: int, high: int
 
 
 @inlined
-def _restore(layout: Layout, stack: Stack, mark: int, low: int, high: int) -> None:
+def _restore(layout: Layout, stack: Checkpoints, mark: int, low: int, high: int) -> None:
     width = stack.marks[mark, HIGH] - stack.marks[mark, LOW]
     for plane in range(layout.planes):
         origin = stack.marks[mark, OFFSET] + plane * width - stack.marks[mark, LOW]
@@ -140,14 +140,14 @@ def _leader(layout: Layout, row: np.ndarray, low: int, high: int) -> float:
 
 
 @hot_loop
-def frames_per_unit(layout: Layout, stack: Stack, top: int, n_frames: int) -> float:
+def frames_per_unit(layout: Layout, stack: Checkpoints, top: int, n_frames: int) -> float:
     """The spacing, per unit of width, at which checkpoints fill half of the free space. Finer sweeps get the rest."""
     room = (len(stack.values) - _end_of(layout, stack, top) - RESERVED_ROWS * layout.planes * layout.pitch) // 2
     return layout.planes * n_frames / max(room, 1)
 
 
 @hot_loop
-def sweep(course: Course, stack: Stack, top: int, goal: Goal, stop: np.ndarray) -> tuple[int, int]:
+def sweep(course: SearchContext, stack: Checkpoints, top: int, goal: SweepLimits, stop: np.ndarray) -> tuple[int, int]:
     """Run from checkpoint `top` to the goal's row, pushing checkpoints; the last is that row.
 
     Returns the new top and the last row with a live cell. It stops short if `stop[0]` is set.
@@ -205,7 +205,7 @@ def sweep(course: Course, stack: Stack, top: int, goal: Goal, stop: np.ndarray) 
 
 
 @inlined
-def best_final(course: Course, stack: Stack, top: int) -> tuple[int, float]:
+def best_final(course: SearchContext, stack: Checkpoints, top: int) -> tuple[int, float]:
     state, score = -1, NO_PATH
     if stack.marks[top, ROW] == len(course.future) - 1:
         for final in course.graph.finals:
@@ -215,10 +215,12 @@ def best_final(course: Course, stack: Stack, top: int) -> tuple[int, float]:
 
 
 @hot_loop
-def trace_back(course: Course, stack: Stack, top: int, arcs: np.ndarray, states: np.ndarray, stop: np.ndarray) -> None:
+def trace_back(
+    course: SearchContext, stack: Checkpoints, top: int, arcs: np.ndarray, states: np.ndarray, stop: np.ndarray
+) -> None:
     """Write the best path. Between checkpoints only the narrow cone behind the known cell is computed again."""
     graph, layout, future = course.graph, course.layout, course.future
-    stack = Stack(stack.marks, stack.values, stack.row, stack.table, stack.searched[:0])
+    stack = Checkpoints(stack.marks, stack.values, stack.row, stack.table, stack.searched[:0])
     state, score = best_final(course, stack, top)
     margin = slack(course, score)
     frame = len(arcs) - 1
@@ -230,7 +232,9 @@ def trace_back(course: Course, stack: Stack, top: int, arcs: np.ndarray, states:
             level = score + future[frame + 1] - margin
             ceiling = round_up(unit_of(graph, layout, last_peer(graph, state)) + 1)
             closest, furthest = 1 if gap <= 2 * SPACING else SPACING, (gap + 1) // 2
-            goal = Goal(frame + 1, unit_of(graph, layout, state), ceiling, level, np.inf, closest, furthest, ceiling)
+            goal = SweepLimits(
+                frame + 1, unit_of(graph, layout, state), ceiling, level, np.inf, closest, furthest, ceiling
+            )
             top, _ = sweep(course, stack, top, goal, stop)
             continue
         best, winner, before = NO_PATH, np.int64(0), 0.0

@@ -1,0 +1,5 @@
+"""Measuring one annotation against another."""
+
+from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
+
+__all__ = ["Evaluation", "evaluate"]

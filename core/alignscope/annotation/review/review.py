@@ -1,0 +1,242 @@
+"""An open review: edits that are on disk before they return, undo and redo, and other people's edits."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Concatenate, ParamSpec
+
+from alignscope.annotation.model import Annotation
+from alignscope.annotation.review.document import Document, Entry
+from alignscope.annotation.review.draft import Draft, Realign
+from alignscope.annotation.review.reconcile import reconcile
+from alignscope.annotation.review.sources import Sources
+from alignscope.annotation.review.store import rows
+from alignscope.annotation.review.store.database import STORE_NAME, StoreError, transaction
+from alignscope.annotation.review.store.rows import Patch
+from alignscope.annotation.review.undoing import altered, overlaps, rebased
+from alignscope.errors import AlignscopeError
+
+ALIGNER = ""
+"""The author of a new alignment. It is in the history, but undo passes over it: the files would still have changed."""
+
+P = ParamSpec("P")
+
+
+class ConflictError(AlignscopeError):
+    """Someone else changed these words first. Nothing was written, and the review now shows their version."""
+
+
+class StaleError(AlignscopeError):
+    """The audio changed under an open review. `Store.review` opens it again and carries the edits over."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a saved edit, an undo or a refresh did. It is false if nothing changed."""
+
+    label: str
+    before: Document
+    after: Document
+    changed: tuple[int, ...] = ()  # the words that differ, added and removed ones included
+    focus: int | None = None  # the word to select
+
+    def __bool__(self) -> bool:
+        return self.before is not self.after
+
+    @property
+    def moved(self) -> list[tuple[Entry, Entry]]:
+        """The words whose times differ, before and after."""
+        pairs = ((self.before[i], self.after[i]) for i in self.changed if i in self.before and i in self.after)
+        return [(old, new) for old, new in pairs if old.word.span != new.word.span]
+
+
+class Review:
+    """One person's view of one recording's review. Get it from a `Store`; any thread may use it."""
+
+    def __init__(self, folder: Path, name: str, author: str, document: Document) -> None:
+        self.folder, self.name, self.author, self.document = folder, name, author or "unnamed", document
+        self.revision = 0  # 0 until the review is in the store
+        self.realign: Realign | None = None  # set it to have neighbours re-aligned around each edit
+        self.unsaved: StoreError | None = None  # why the review could not be put in the store when it was opened
+        self._path = folder / STORE_NAME
+        self._lock = threading.RLock()
+
+    def edit(self, edit: Callable[Concatenate[Draft, P], str], /, *args: P.args, **kwargs: P.kwargs) -> Change:
+        """Make one of `edits`, and return once it is on disk. If it raises, nothing has changed."""
+        if "audio" in self.changed_sources():
+            raise StaleError("Not saved: the audio file changed since this review was opened. Open it again.")
+        return self._commit(lambda draft: edit(draft, *args, **kwargs), self.author)
+
+    def update(self, annotation: Annotation, sources: Sources | None = None) -> Change:
+        """Take a new alignment of the recording. Accepted and manual words keep their times."""
+        return self._commit(lambda draft: reconcile(draft, annotation, sources), ALIGNER)
+
+    def undo(self) -> Change:
+        """Take back this author's latest edit, even one made before a restart."""
+        return self._travel(undo=True)
+
+    def redo(self) -> Change:
+        return self._travel(undo=False)
+
+    def steps(self) -> tuple[str | None, str | None]:
+        """The labels of what `undo` and `redo` would do."""
+        with transaction(self._path) as db:
+            undo, redo = (self._step(db, "label", undo=undo) for undo in (True, False))
+        return undo[0] if undo else None, redo[0] if redo else None
+
+    def refresh(self) -> Change:
+        """Take in what other tabs and people saved. It costs one small query when there is nothing."""
+        with self._lock:
+            before = self.document
+            with transaction(self._path) as db:
+                changed = tuple(entry.id for entry in self._pull(db).entries)
+            return Change("Changes made elsewhere", before, self.document, changed)
+
+    def changed_sources(self) -> list[str]:
+        """Which of "audio" and "text" differ from those that the review was made from."""
+        sources = {"audio": self.document.sources.audio, "text": self.document.sources.text}
+        return [kind for kind, source in sources.items() if source and not source.matches(self.folder / source.path)]
+
+    def save(self) -> None:
+        """Put a new review in the store, creating that if need be. If someone else just did, take theirs."""
+        with self._lock:
+            with transaction(self._path, write=True, create=True) as db:
+                self._pull(db)
+                if not self.revision:
+                    cursor = db.execute("INSERT INTO reviews VALUES (NULL, ?, 1, 0, NULL, 0, 0, 0, 0)", (self.name,))
+                    rows.write(db, cursor.lastrowid or 0, 1, Patch.whole(self.document), self._emptied())
+            self.revision, self.unsaved = self.revision or 1, None
+
+    def _commit(self, edit: Callable[[Draft], str], author: str) -> Change:
+        with self._lock:
+            seen = self.document
+            if not self.revision:
+                self.save()
+            while True:
+                # Aligning happens outside the transaction, so that it keeps nobody else waiting.
+                base, draft = self.document, Draft(self.document, self.author, self.realign)
+                label = edit(draft)
+                before, after = _difference(base, draft)
+                with transaction(self._path, write=True) as db:
+                    self._pull(db)
+                    if author != ALIGNER:
+                        self._refuse_unseen(seen, draft.changed, label)
+                    if self.document is not base:
+                        continue  # their edits were elsewhere: make this one again on top of them
+                    if not after:
+                        return self._outcome(label, seen, draft.focus)
+                    result, review = self._write(db, after)
+                    db.execute(
+                        "UPDATE edits SET state = 'abandoned' WHERE review = ? AND state = 'undone' AND undone_by = ?",
+                        (review, self.author),
+                    )
+                    db.execute(
+                        "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, 'done', NULL, ?, ?)",
+                        (review, author, _now(), label, draft.focus, before.dumps(), after.dumps()),
+                    )
+                self.document, self.revision = result, self.revision + 1
+                return self._outcome(label, seen, draft.focus, after if base is seen else None)
+
+    def _travel(self, *, undo: bool) -> Change:
+        verb = "Undo" if undo else "Redo"
+        with self._lock:
+            seen = self.document
+            if not self.revision:
+                return Change(f"Nothing to {verb.lower()}", seen, seen)
+            with transaction(self._path, write=True) as db:
+                self._pull(db)
+                step = self._step(db, "id, label, focus, before, after", undo=undo)
+                if step is None:
+                    return self._outcome(f"Nothing to {verb.lower()}", seen, None)
+                label, focus = f"{verb}: {step[1]}", step[2]
+                before, after = Patch.loads(step[3]), Patch.loads(step[4])
+                expected, patch = (after, before) if undo else (before, after)
+                self._refuse_unseen(seen, (entry.id for entry in patch.entries), label)
+                patch = rebased(self.document, expected, patch, self.author)
+                crossed = overlaps(patch.apply(self.document), (entry.id for entry in patch.entries))
+                pushed = {entry.id for entry in patch.entries} - {entry.id for entry in expected.entries}
+                if crossed or self._others_edited(db, altered(self.document, expected) | pushed, since=step[0]):
+                    raise ConflictError(f"Not done ({label}): someone else has edited these words since.")
+                base, (result, _) = self.document, self._write(db, patch)
+                state = ("undone", self.author) if undo else ("done", None)
+                db.execute("UPDATE edits SET state = ?, undone_by = ? WHERE id = ?", (*state, step[0]))
+            self.document, self.revision = result, self.revision + 1
+            present = [entry.id for entry in patch.entries if entry.id in result]
+            focus = focus if focus in result else next(iter(present), None)
+            return self._outcome(label, seen, focus, patch if base is seen else None)
+
+    def _step(self, db: sqlite3.Connection, columns: str, *, undo: bool) -> tuple | None:
+        which = (
+            "state = 'done' AND author = ? ORDER BY id DESC"
+            if undo
+            else "state = 'undone' AND undone_by = ? ORDER BY id"
+        )
+        query = (
+            f"SELECT {columns} FROM edits WHERE review = (SELECT id FROM reviews WHERE name = ?) AND {which} LIMIT 1"
+        )
+        return db.execute(query, (self.name, self.author)).fetchone()
+
+    def _others_edited(self, db: sqlite3.Connection, word_ids: set[int], since: int) -> bool:
+        if not word_ids:
+            return False
+        later = db.execute(
+            "SELECT after FROM edits WHERE review = (SELECT id FROM reviews WHERE name = ?) "
+            "AND state = 'done' AND id > ? AND author NOT IN (?, ?)",
+            (self.name, since, self.author, ALIGNER),
+        )
+        return any(entry.id in word_ids for (patch,) in later for entry in Patch.loads(patch).entries)
+
+    def _pull(self, db: sqlite3.Connection) -> Patch:
+        row = db.execute("SELECT id, revision FROM reviews WHERE name = ?", (self.name,)).fetchone()
+        review, revision = row or (0, 0)
+        if revision < self.revision:
+            raise StoreError(f"{STORE_NAME} was moved or replaced while this review was open. Open the review again.")
+        if revision == self.revision:
+            return Patch()
+        patch = rows.read_since(db, review, self.revision)
+        base = self.document if self.revision else self._emptied()
+        self.document, self.revision, self.unsaved = patch.apply(base), revision, None
+        return patch
+
+    def _emptied(self) -> Document:
+        return replace(self.document, entries=(), removed=())
+
+    def _write(self, db: sqlite3.Connection, patch: Patch) -> tuple[Document, int]:
+        (review,) = db.execute("SELECT id FROM reviews WHERE name = ?", (self.name,)).fetchone()
+        result = patch.apply(self.document)
+        rows.write(db, review, self.revision + 1, patch, self.document)
+        db.execute("UPDATE reviews SET edited = ? WHERE id = ?", (_now(), review))
+        return result, review
+
+    def _refuse_unseen(self, seen: Document, word_ids: Iterable[int], label: str) -> None:
+        """Stop an edit that would change a word which someone else changed after this author last saw it."""
+        if self.document is not seen:
+            for word_id in word_ids:
+                if (was := seen.find(word_id)) and was != self.document.find(word_id):
+                    raise ConflictError(
+                        f"Not saved ({label}): “{was.word.text}” was just changed in another tab or by "
+                        "someone else. Their version is now shown."
+                    )
+
+    def _outcome(self, label: str, seen: Document, focus: int | None, only: Patch | None = None) -> Change:
+        if only is None:
+            everything = self.document.entries + self.document.removed if self.document is not seen else ()
+            only = Patch(tuple(entry for entry in everything if seen.find(entry.id) is not entry))
+        return Change(label, seen, self.document, tuple(entry.id for entry in only.entries), focus)
+
+
+def _difference(document: Document, draft: Draft) -> tuple[Patch, Patch]:
+    """What the draft really changes, before and after."""
+    pairs = [(document.find(i) or replace(entry, presence="absent"), entry) for i, entry in draft.changed.items()]
+    pairs = [(old, new) for old, new in pairs if old != new]
+    parts = draft.parts | {"untranscribed": draft.untranscribed}
+    parts = {name: value for name, value in parts.items() if value != getattr(document, name)}
+    before = Patch(tuple(old for old, _ in pairs), {name: getattr(document, name) for name in parts})
+    return before, Patch(tuple(new for _, new in pairs), parts)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,0 +1,21 @@
+from . import examples as examples
+from .acoustic.emission_files import load_emissions as load_emissions
+from .acoustic.emission_files import save_emissions as save_emissions
+from .acoustic.emissions import Emissions as Emissions
+from .acoustic.model import cached_emissions as cached_emissions
+from .acoustic.model import compute_emissions as compute_emissions
+from .acoustic.model import forget as forget
+from .acoustic.vocabulary import Vocabulary as Vocabulary
+from .acoustic.vocabulary import read_vocabulary as read_vocabulary
+from .audio.reading import Audio as Audio
+from .costs import Costs as Costs
+from .costs import trellis_options as trellis_options
+from .pipeline import AlignedRecording as AlignedRecording
+from .pipeline import align_recording as align_recording
+from .text.transcript import Transcript as Transcript
+from .text.words import read_transcript as read_transcript
+from .text.words import split_words as split_words
+
+DEFAULT_MODEL: str
+AUDIO_SUFFIXES: tuple[str, ...]
+EMISSION_SUFFIXES: tuple[str, ...]

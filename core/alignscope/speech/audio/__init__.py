@@ -1,0 +1,1 @@
+"""Samples from audio and video files, and their spectrum."""

@@ -1,0 +1,68 @@
+"""Letting the audio choose between the readings of a word: is 1455 a year or an amount?"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+import alignscope as als
+from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.costs import Costs, trellis_options
+from alignscope.speech.text.transcript import Reading, Transcript
+
+CONTEXT_WORDS = 2
+MAX_WINDOW_WORDS = 50  # more lie between two spoken words only in a passage that was left out
+
+_UNKNOWN_READING = Reading((als.WILDCARD,))
+
+
+def choose_readings(
+    emissions: Emissions, transcript: Transcript, alignment: "als.Alignment", first_frame: int, costs: Costs
+) -> dict[int, Reading]:
+    """The words that fit better in another reading than the one in `alignment`, judged between their neighbours."""
+    in_doubt = [word for word, ways in enumerate(transcript.readings) if ways[0].text is not None]
+    if not in_doubt:
+        return {}
+    starts, ends = alignment.group_bounds(transcript.word_tokens)
+    spoken = np.flatnonzero(starts >= 0)
+    # The recording's two ends stand in for neighbours that are missing.
+    places = np.r_[0, spoken, len(transcript) - 1]
+    starts = first_frame + np.r_[0, starts[spoken], len(alignment.positions)]
+    ends = first_frame + np.r_[0, ends[spoken], len(alignment.positions)]
+
+    choices = {}
+    for word in in_doubt:
+        before, after = int(spoken.searchsorted(word)), int(spoken.searchsorted(word, side="right")) + 1
+        in_use = transcript.readings[word][0]
+        if emissions.heard(ends[before], starts[after]) == emissions.speller.read(in_use.tokens):
+            continue
+        before, after = max(before + 1 - CONTEXT_WORDS, 0), min(after - 1 + CONTEXT_WORDS, len(places) - 1)
+        if places[after] - places[before] < MAX_WINDOW_WORDS:
+            part = transcript.part(places[before], places[after] + 1)
+            scored = _scored_readings(emissions, part, word - places[before], starts[before], ends[after], costs)
+            if (best := max(scored, key=lambda pair: pair[0], default=(0, in_use))[1]) != in_use:
+                choices[word] = best
+    return choices
+
+
+def _scored_readings(
+    emissions: Emissions, part: Transcript, word: int, start: int, stop: int, costs: Costs
+) -> Iterator[tuple[float, Reading]]:
+    ways = part.readings[word]
+    is_number = any(map(str.isdigit, part.words[word])) and math.isfinite(costs.word + costs.wildcard)
+    for reading in (*ways, _UNKNOWN_READING) if is_number else ways:
+        trial = part.with_readings({word: reading})
+        try:
+            path = als.align(
+                emissions.log_probs[start:stop], trial.tokens, blank=emissions.blank, **trellis_options(trial, costs)
+            )
+        except als.NoPathError:
+            continue
+        span = path.group_spans(trial.word_tokens)[word]
+        if reading is not _UNKNOWN_READING:
+            # Leaving a word out must not favour its shortest reading.
+            longer = 0 if span else costs.word * (len(ways[0].tokens) - len(reading.tokens))
+            yield path.score - longer, reading
+        elif span and len(emissions.heard(start + span[0], start + span[1])) > 2:
+            # A number said in a way that nobody listed. The wildcard fits anything, so it pays half of a skip.
+            yield path.score - costs.wildcard_opening - costs.word / 2 * len(ways[0].tokens), reading

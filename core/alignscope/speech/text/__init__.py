@@ -1,0 +1,1 @@
+"""From a transcript's file to utterances, words, readings and tokens."""

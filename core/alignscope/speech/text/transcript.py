@@ -1,0 +1,220 @@
+"""The words of a transcript, linked to the tokens that a model's vocabulary spells them with."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+import alignscope as als
+from alignscope.errors import InputError
+from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.text.readings import check_language, readings
+from alignscope.speech.text.words import UNSPACED, WrittenWord, is_tag, require_words, split_words
+
+_IS_UNSPACED = regex.compile(UNSPACED)
+_ENDS_SENTENCE = regex.compile(r"[.!?…。！？][\p{Pe}\p{Pf}\"']*$")
+
+
+class Reading(NamedTuple):
+    """One way to say a word. `text` is None where it is just the word as written, or is not known."""
+
+    tokens: tuple[int, ...]
+    text: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    """Word i is `tokens[slice(*word_tokens[i])]`. A word that the model cannot spell is one `WILDCARD` token."""
+
+    written: tuple[WrittenWord, ...] = field(repr=False)
+    readings: tuple[tuple[Reading, ...], ...] = field(repr=False)  # each word's; the one in use is first
+    delimited: tuple[bool, ...] = field(repr=False)  # whether the delimiter follows each word
+    vocabulary: tuple[str, ...] = field(repr=False)
+    delimiter: int | None
+    # (n, 2): ranges of words that may be left out in one step, besides lines and sentences
+    passages: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64), repr=False)
+
+    @classmethod
+    def from_text(
+        cls, text: str, emissions: Emissions, *, language: str = "en", romanize: bool = False
+    ) -> "Transcript":
+        """Spell typed text for the model of `emissions`. `language` is the one in which numbers are read."""
+        require_words(text)
+        transcript = cls.from_words(split_words(text), emissions, language=language, romanize=romanize)
+        _check_script(transcript)
+        return transcript
+
+    @classmethod
+    def from_words(
+        cls, words: Sequence[WrittenWord | str], emissions: Emissions, *, language: str = "en", romanize: bool = False
+    ) -> "Transcript":
+        """Exactly one word for each given, whatever it holds."""
+        check_language(language)
+        written = tuple(WrittenWord(word) if isinstance(word, str) else word for word in words)
+        speller = _Speller(emissions, romanize)
+        spelled, delimited = [], []
+        for before, word, after in zip((None, *written), written, (*written[1:], None), strict=False):
+            heading = before is None or (before.line != word.line and (after is None or after.line != word.line))
+            tag = is_tag(word.text)  # often a noise, after which the model writes no delimiter
+            ways = () if tag else readings(word.text, language, before.text if before else "", heading=heading)
+            spelled.append(speller.spell(word.text, ways, starts_word=not (before and _run_together(before, word))))
+            delimited.append(after is not None and not tag and not _run_together(word, after))
+        return cls(written, tuple(spelled), tuple(delimited), emissions.vocabulary, emissions.delimiter)
+
+    @classmethod
+    def from_emissions(cls, emissions: Emissions) -> "Transcript":
+        """The transcript that was saved with the emissions. Saved tokens are kept exactly."""
+        saved = None if emissions.tokens is None else emissions.tokens.tolist()
+        if emissions.text is not None:
+            transcript = cls.from_text(emissions.text, emissions)
+            if saved is None or transcript.tokens.tolist() == saved:
+                return transcript
+        if saved is None:
+            raise InputError("These emissions were saved without a transcript. Give one.")
+        pieces = emissions.speller.pieces
+        has_words = emissions.delimiter in saved or emissions.speller.has_subwords
+        groups: list[list[int]] = []
+        for token in saved:
+            if (
+                not groups
+                or not has_words
+                or groups[-1][-1] == emissions.delimiter
+                or pieces[token][:1] == " " != pieces[token]
+            ):
+                groups.append([])
+            groups[-1].append(token)
+        delimited = tuple(len(group) > 1 and group[-1] == emissions.delimiter for group in groups)
+        spellings = [tuple(group[: len(group) - follows]) for group, follows in zip(groups, delimited, strict=True)]
+        written = tuple(WrittenWord(emissions.speller.read(way) or emissions.vocabulary[way[0]]) for way in spellings)
+        ways = tuple((Reading(way),) for way in spellings)
+        return cls(written, ways, delimited, emissions.vocabulary, emissions.delimiter)
+
+    def __len__(self) -> int:
+        return len(self.written)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """The words as they were written."""
+        return tuple(word.text for word in self.written)
+
+    @cached_property
+    def tokens(self) -> np.ndarray:
+        """int64 (L,): the columns to align."""
+        gap = () if self.delimiter is None else (self.delimiter,)
+        runs = (ways[0].tokens + gap * follows for ways, follows in zip(self.readings, self.delimited, strict=True))
+        return np.fromiter(chain.from_iterable(runs), np.int64)
+
+    @cached_property
+    def word_tokens(self) -> np.ndarray:
+        """int64 (words, 2): each word's half-open range of tokens, without the delimiter."""
+        lengths = np.array([len(ways[0].tokens) for ways in self.readings], np.int64)
+        gaps = np.array(self.delimited, np.int64) * (self.delimiter is not None)
+        stops = np.cumsum(lengths + gaps) - gaps
+        return np.column_stack([stops - lengths, stops])
+
+    @cached_property
+    def estimated(self) -> np.ndarray:
+        """bool (words,): those that the model cannot spell."""
+        return self.tokens[self.word_tokens[:, 0]] == als.WILDCARD
+
+    @cached_property
+    def lines(self) -> np.ndarray:
+        """int64 (lines, 2): each line's half-open range of words."""
+        return self._ranges(np.diff([word.line for word in self.written]) != 0)
+
+    @cached_property
+    def sentences(self) -> np.ndarray:
+        """int64 (sentences, 2): each sentence's half-open range of words."""
+        return self._ranges(np.array([bool(_ENDS_SENTENCE.search(word)) for word in self.words[:-1]], bool))
+
+    def with_readings(self, choices: Mapping[int, Reading]) -> "Transcript":
+        """The same words, with these readings in use."""
+        ways = list(self.readings)
+        for word, choice in choices.items():
+            ways[word] = (choice, *(way for way in ways[word] if way != choice))
+        return replace(self, readings=tuple(ways)) if choices else self
+
+    def with_passages(self, passages: np.ndarray) -> "Transcript":
+        return replace(self, passages=np.concatenate([self.passages, passages]))
+
+    def part(self, start: int, stop: int) -> "Transcript":
+        """Words `start` to `stop` alone."""
+        words = slice(start, stop)
+        delimited = (*self.delimited[words][:-1], False)[: len(self.written[words])]
+        return Transcript(self.written[words], self.readings[words], delimited, self.vocabulary, self.delimiter)
+
+    def _ranges(self, breaks_after: np.ndarray) -> np.ndarray:
+        edges = np.unique(np.r_[0, np.flatnonzero(breaks_after) + 1, len(self)])
+        return np.column_stack([edges[:-1], edges[1:]])
+
+
+class _Speller:
+    """Spells each distinct word once."""
+
+    def __init__(self, emissions: Emissions, romanize: bool) -> None:
+        self._vocabulary, self._romanize = emissions.speller, romanize
+        self._gap = () if emissions.delimiter is None else (emissions.delimiter,)
+        self._habits = _habits(emissions) if emissions.speller.has_subwords else {}
+        self._known: dict[object, tuple[Reading, ...]] = {}
+
+    def spell(self, word: str, ways: tuple[str, ...], *, starts_word: bool) -> tuple[Reading, ...]:
+        key = word, ways, starts_word
+        if key not in self._known:
+            letters = "".join(filter(str.isalnum, word)).lower()
+            if ways and any(map(str.isdigit, letters)):
+                ways = (*ways, letters)  # some vocabularies have digits
+            found = {
+                tokens: Reading(tokens, None if len(ways) == 1 and way.replace("'", "").isalpha() else way)
+                for way in ways
+                if (tokens := self._tokens(way, starts_word))
+            }
+            self._known[key] = tuple(found.values()) or (Reading((als.WILDCARD,)),)
+        return self._known[key]
+
+    def _tokens(self, reading: str, starts_word: bool) -> tuple[int, ...] | None:
+        tokens: tuple[int, ...] = ()
+        for word in reading.split():
+            begins = starts_word or bool(tokens)
+            habit = self._habits.get(word) if begins else None
+            spelling = habit or self._vocabulary.spell(word, starts_word=begins, romanize=self._romanize)
+            if spelling is None:
+                return None
+            tokens += (self._gap if tokens else ()) + spelling
+        return tokens
+
+
+def _habits(emissions: Emissions) -> dict[str, tuple[int, ...]]:
+    """How the model itself cut each word that it heard. It gives any other cut into pieces a poor score."""
+    pieces = emissions.speller.pieces
+    words: list[list[int]] = [[]]
+    for token in emissions.heard_tokens().tolist():
+        if pieces[token].startswith(" "):
+            words.append([])
+        if pieces[token] == " " or any(character.isalnum() or character == "'" for character in pieces[token]):
+            words[-1].append(token)
+    rarest_first = reversed(Counter(map(tuple, words)).most_common())
+    return {emissions.speller.read(word).lower(): word for word, _ in rarest_first}
+
+
+def _run_together(word: WrittenWord, after: WrittenWord) -> bool:
+    return not word.separator and bool(_IS_UNSPACED.search(word.text) or _IS_UNSPACED.search(after.text))
+
+
+def _check_script(transcript: Transcript) -> None:
+    """With next to nothing to hold on to, the wildcard would share out the recording at random."""
+    lettered = [
+        (word, estimated)
+        for word, estimated in zip(transcript.words, transcript.estimated.tolist(), strict=True)
+        if any(map(str.isalpha, word)) and not is_tag(word)
+    ]
+    foreign = [word for word, estimated in lettered if estimated]
+    if len(foreign) > 0.8 * len(lettered):
+        raise InputError(
+            f"The model cannot spell this transcript: it has no labels for the script of “{' '.join(foreign[:3])}”. "
+            "Choose a model for this language, or romanize the text."
+        )

@@ -1,0 +1,1 @@
+"""Questions about a solved problem: runners-up, posteriors, ties, breakpoints and cells."""

@@ -1,0 +1,1 @@
+"""Meeting other tools: torchaudio's interface, torchaudio itself, and OpenFst."""

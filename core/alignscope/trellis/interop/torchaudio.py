@@ -1,0 +1,134 @@
+"""torchaudio as a peer: the real one's result, a reproduction of its rule, and the verdict on two paths."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from types import ModuleType
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from alignscope.errors import AlignscopeError, InputError, LimitError
+from alignscope.trellis.alignment import Alignment
+from alignscope.trellis.kernels.torchaudio_rule import faulty_states
+from alignscope.trellis.options import make_task
+from alignscope.trellis.solver.problem import Path, Problem
+
+TORCHAUDIO_CELLS = 2**31 - 1
+"""torchaudio indexes its table of T × (2L + 1) cells with 32 bits, and crashes past this."""
+
+
+@cache
+def _load() -> ModuleType | str:
+    """The module, or why it cannot be used."""
+    try:
+        import torchaudio
+    except Exception as error:  # a wheel built for another torch raises OSError or RuntimeError
+        if isinstance(error, ModuleNotFoundError) and error.name in ("torch", "torchaudio"):
+            return "torchaudio is not installed. Install it with: pip install 'alignscope[torch]'"
+        return f"torchaudio is installed but does not load: {error}"
+    return torchaudio
+
+
+def _torchaudio() -> ModuleType:
+    module = _load()
+    if isinstance(module, str):
+        raise AlignscopeError(module)
+    return module
+
+
+def torchaudio_version() -> str:
+    """The installed torchaudio's version. Raises AlignscopeError, with the reason, if there is none that loads."""
+    return str(_torchaudio().__version__)
+
+
+def torchaudio_align(log_probs: ArrayLike, tokens: ArrayLike, blank: int = 0) -> Alignment:
+    """What the installed torchaudio's `forced_align` returns, rescored in float64.
+
+    Raises:
+        AlignscopeError: It cannot run on this input, or at all; the message says why.
+    """
+    problem = Problem(make_task(log_probs, tokens, blank=blank))
+    task = problem.task
+    _check_size(problem)
+    problem.course  # noqa: B018 - bad scores and too few frames get our message
+    if not len(task.tokens):
+        raise InputError("torchaudio cannot align an empty transcript.")
+    functional = _torchaudio().functional
+    import torch
+
+    try:
+        labels, _ = functional.forced_align(
+            torch.tensor(task.log_probs[None]), torch.tensor(task.tokens[None]), blank=task.blank
+        )
+    except (RuntimeError, ValueError, AttributeError) as error:
+        raise AlignscopeError(f"torchaudio failed: {error}") from error
+    columns = labels[0].numpy()
+    sounding = columns != task.blank
+    begun = np.cumsum(sounding & (np.diff(columns, prepend=task.blank) != 0))
+    alignment = problem.alignment(_path_through(problem, 2 * begun - sounding))
+    if not np.array_equal(alignment.columns, columns):
+        raise AlignscopeError(_NOT_A_PATH)
+    return replace(alignment, tie_rule=f"torchaudio {torchaudio_version()}")
+
+
+def reproduced_path(problem: Problem) -> Path:
+    _check_size(problem)
+    return _path_through(problem, faulty_states(problem.task.log_probs, problem.topology.columns))
+
+
+def _check_size(problem: Problem) -> None:
+    cells = problem.n_frames * problem.topology.n_states
+    if cells > TORCHAUDIO_CELLS:
+        raise LimitError(
+            f"torchaudio crashes past 2^31 cells, and {problem.n_frames:,} frames × {problem.topology.n_states:,} "
+            f"states are {cells:,}. Compare on a window instead."
+        )
+
+
+_NOT_A_PATH = "torchaudio's rule gives labels that do not spell the transcript, as it can when scores are -inf."
+
+
+def _path_through(problem: Problem, states: np.ndarray) -> Path:
+    """The arcs of plain ctc are listed by how far they advance."""
+    graph, advance = problem.graph, np.diff(states, prepend=0)
+    if len(states) and (states[-1] not in graph.finals or advance.min() < 0):
+        raise AlignscopeError(_NOT_A_PATH)
+    arcs = graph.first[states] + advance
+    if (arcs >= graph.first[states + 1]).any():
+        raise AlignscopeError(_NOT_A_PATH)
+    return Path(arcs.astype(np.int32), states.astype(np.int32))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How another alignment stands beside ours.
+
+    Attributes:
+        verdict: "identical", "equally good", "worse" or "better".
+        gap: Our score minus the other's.
+        frames: The frames that the two give to different tokens.
+    """
+
+    verdict: str
+    gap: float
+    frames: np.ndarray
+
+    def __str__(self) -> str:
+        differing = (
+            f"{len(self.frames):,} frame differs" if len(self.frames) == 1 else f"{len(self.frames):,} frames differ"
+        )
+        if self.verdict == "identical":
+            return "identical"
+        amount = "" if self.verdict == "equally good" else f" by {abs(self.gap):.4g}"
+        return f"{self.verdict}{amount} ({differing})"
+
+
+def compare(ours: Alignment, other: Alignment) -> Verdict:
+    """The verdict on `other`. Scores that differ by no more than float64's rounding count as equal."""
+    if len(ours.positions) != len(other.positions):
+        raise InputError(f"One alignment has {len(ours.positions)} frames and the other {len(other.positions)}.")
+    frames = np.flatnonzero((ours.positions != other.positions) | (ours.wildcard != other.wildcard))
+    gap = ours.score - other.score
+    if abs(gap) > 1e-13 * (abs(ours.score) + np.abs(ours.emissions).sum()):
+        return Verdict("worse" if gap > 0 else "better", gap, frames)
+    return Verdict("equally good" if len(frames) else "identical", 0.0, frames)

@@ -1,0 +1,1 @@
+"""The web server: who gets in, and the page that they get."""
