@@ -21,7 +21,7 @@ import soxr
 from alignscope import annotation
 from alignscope.annotation import Annotation
 from alignscope.annotation.evaluation.boundaries import Evaluation, Summary, evaluate
-from alignscope.speech import AUDIO_SUFFIXES, Emissions, Transcript, align_recording, compute_emissions, examples
+from alignscope.speech import Emissions, Transcript, align_recording, compute_emissions, examples, file_kinds
 from alignscope.speech import load_emissions as load
 from alignscope.speech.timing.boundaries import DEFAULT_CUES, refine
 from alignscope.speech.timing.cues import Cues
@@ -231,7 +231,7 @@ def main() -> None:
         return
 
     def recordings(pattern: str) -> list[Path]:
-        found = sorted(path for path in arguments.data.glob(pattern) if path.suffix in AUDIO_SUFFIXES)
+        found = sorted(path for path in arguments.data.glob(pattern) if path.suffix in file_kinds.AUDIO)
         return found[:2] if arguments.quick else found
 
     names = sorted({path.stem.split("-")[0] for path in arguments.data.glob("boundaries/*-*.TextGrid")})

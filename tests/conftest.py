@@ -14,7 +14,13 @@ def shared_data():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Keeps the tests, and the processes that they start, out of the user's cache."""
+    """Keeps the tests, and the processes that they start, out of the user's cache and uploads."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ALIGNSCOPE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("ALIGNSCOPE_DATA", str(tmp_path_factory.mktemp("data")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def private_uploads(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("ALIGNSCOPE_DATA", str(tmp_path_factory.mktemp("data")))

@@ -1,6 +1,7 @@
 from .errors import AlignscopeError as AlignscopeError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
+from .errors import MismatchError as MismatchError
 from .errors import NoPathError as NoPathError
 from .trellis.align import align as align
 from .trellis.alignment import Alignment as Alignment

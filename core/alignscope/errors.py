@@ -13,5 +13,13 @@ class LimitError(InputError):
     """The input is valid, but past a stated limit."""
 
 
+class ModelError(InputError):
+    """The model cannot be used, so every other recording would fail in the same way."""
+
+
+class MismatchError(InputError):
+    """The text is not what was said in this recording."""
+
+
 class NoPathError(AlignscopeError):
     """No alignment of these tokens to these frames exists."""

@@ -132,8 +132,11 @@ def discard_unfinished_files() -> None:
         partial.unlink(missing_ok=True)
 
 
-def visible_files(folder: Path) -> Iterator[Path]:
-    """The files in a folder and the folders in it, apart from hidden ones. A linked folder is entered once."""
+def visible_files(folder: Path, *, strict: bool = True) -> Iterator[Path]:
+    """The files in a folder and the folders in it, apart from hidden ones. A linked folder is entered once.
+
+    If `strict`, a folder that cannot be read is an error.
+    """
     root = folder.resolve()
     entered = {root, *root.parents}
 
@@ -147,10 +150,18 @@ def visible_files(folder: Path) -> Iterator[Path]:
     def unreadable(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
-    for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=unreadable if strict else None, followlinks=True):
         shown = sorted(name for name in folders if not name.startswith(".") and name not in _SYSTEM_FOLDERS)
         folders[:] = [name for name in shown if is_new(Path(parent, name))]
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+
+def lies_under(path: Path, folder: Path) -> bool:
+    """Whether `path` exists and lies under `folder`, once symbolic links and `..` are followed."""
+    try:
+        return path.resolve(strict=True).is_relative_to(folder.resolve())
+    except (OSError, RuntimeError, ValueError):  # missing, a loop of links, a null character
+        return False
 
 
 def path_key(path: StrPath) -> str:

@@ -9,12 +9,12 @@ from typing import Any
 import panel as pn
 
 from alignscope.errors import InputError
-from alignscope.speech import AlignedRecording, Emissions
-from alignscope.speech.catalogue import transcript_beside
+from alignscope.speech import AlignedRecording, Catalogue, Emissions, Settings, align_recording, load_emissions
 from alignscope_explorer.exploring.explorer import Explorer
 from alignscope_explorer.state import loading
 from alignscope_explorer.state.recording import OpenRecording
-from alignscope_explorer.state.state import SETTINGS, State
+from alignscope_explorer.state.state import OPTIONS, State
+from alignscope_explorer.state.workspace import Workspace
 
 
 def explore(
@@ -34,23 +34,42 @@ def explore(
     transcript: a file or the text itself; with scores, the tokens, which `vocabulary` names.
     settings: where the controls start: topology, skip_cost, word_cost, wildcard_cost, tie_rule, rounding.
     """
-    if unknown := settings.keys() - set(SETTINGS):
-        raise InputError(f"The explorer has no setting {min(unknown)!r}. It has {', '.join(SETTINGS)}.")
+    if unknown := settings.keys() - set(OPTIONS):
+        raise InputError(f"The explorer has no setting {min(unknown)!r}. It has {', '.join(OPTIONS)}.")
+    workspace = Workspace(settings=Settings(model=model))
     if source is None:
         recording = loading.speech_example()
-    elif isinstance(source, AlignedRecording):
-        audio = source.annotation.audio
-        recording = OpenRecording.from_result(
-            source, Path(audio).name if audio else "Recording", audio=Path(audio) if audio else None
-        )
-    elif isinstance(source, Emissions):
-        recording = loading.from_emissions(source, transcript, "Emissions")
-    elif isinstance(source, str | os.PathLike):
-        text = transcript_beside(Path(source)) if transcript is None else transcript
-        recording = loading.from_file(Path(source), text, vocabulary=vocabulary, model=model)
+    elif isinstance(source, Emissions) and transcript is None:
+        recording = loading.from_emissions(source, "Emissions")
+    elif isinstance(source, Emissions | AlignedRecording | str | os.PathLike):
+        recording = _aligned(workspace, source, transcript, vocabulary)
     else:
         recording = loading.from_arrays(source, transcript, vocabulary, blank, frame_seconds)
     if not pn.config.inline:
         pn.extension(inline=True)  # scripts and fonts then come from the kernel, not from the network
-    recording = replace(recording, settings=replace(recording.settings, **settings))
-    return Explorer(State(recording=recording, model=model, dark=pn.config.theme == "dark"))
+    recording = replace(recording, options=replace(recording.options, **settings))
+    return Explorer(State(recording=recording, workspace=workspace, dark=pn.config.theme == "dark"))
+
+
+def _aligned(workspace: Workspace, source: Any, transcript: Any, vocabulary: Sequence[str] | None) -> OpenRecording:
+    """What has sound is put in the workspace, so that it can be reviewed too."""
+    if isinstance(source, str | os.PathLike):
+        title, recording = Path(source).name, Catalogue.single(source)
+        transcript = recording.transcript if transcript is None else transcript
+        if not recording.has_sound:
+            source = load_emissions(source, vocabulary)
+            if transcript is None:
+                return loading.from_emissions(source, title)
+        elif transcript is None:
+            raise InputError(f"{title} needs a transcript: give a text file, or type the words.")
+    else:
+        title = "Emissions"
+    result = (
+        source
+        if isinstance(source, AlignedRecording)
+        else align_recording(source, transcript, model=workspace.settings.model)
+    )
+    if (audio := result.annotation.audio) is None:
+        return OpenRecording.from_result(result, title)
+    name = workspace.adopt(Catalogue.single(audio, text=result.annotation.text), result.annotation)
+    return replace(OpenRecording.from_result(result, Path(audio).name), name=name)

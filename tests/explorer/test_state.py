@@ -8,10 +8,9 @@ import pytest
 
 import alignscope as als
 import alignscope_explorer
-from alignscope.speech import align_recording, examples, save_emissions
+from alignscope.speech import Catalogue, Settings, align_recording, examples, save_emissions
 from alignscope_explorer import State, explore
 from alignscope_explorer.exploring import flips
-from alignscope_explorer.exploring.opening import served_file
 from alignscope_explorer.exploring.panels import comparison
 from alignscope_explorer.exploring.panels.alternatives import alternatives_of
 from alignscope_explorer.exploring.panels.cutter import MAX_FRAMES, MAX_TOKENS, cut_out
@@ -19,7 +18,6 @@ from alignscope_explorer.exploring.panels.inspector import explanation_of
 from alignscope_explorer.exploring.panels.ties import summary_of
 from alignscope_explorer.exploring.plots.heatmap import CHOSEN_ROWS, heat_of
 from alignscope_explorer.state import loading
-from alignscope_explorer.state.access import Access
 from alignscope_explorer.state.options import PIPELINE
 
 
@@ -64,9 +62,7 @@ def test_a_words_own_cost_flips_it_exactly_at_its_mark(state, unspoken, word_cos
 
 @pytest.mark.parametrize("name", ["skip_cost", "word_cost", "wildcard_cost"])
 def test_the_path_changes_at_each_mark_of_a_slider(name):
-    recording = loading.from_emissions(
-        examples.speech(), "It reads a long story about the old lighthouse keeper", "part"
-    )
+    recording = loading.with_text(loading.speech_example(), "It reads a long story about the old lighthouse keeper")
     state = State(recording=recording)
     marks = flips.of_slider(state.solution, name, whole(state), lambda _: None)
     assert marks
@@ -88,7 +84,7 @@ def test_a_setting_that_leaves_no_path_is_reported_and_taken_back():
 def test_a_file_that_cannot_be_opened_leaves_the_recording_and_the_settings(state, tmp_path):
     (tmp_path / "broken.npz").write_bytes(b"PK\x03\x04 and no more")
     recording, state.skip_cost = state.recording, 3
-    state.open(lambda _: loading.from_file(tmp_path / "broken.npz"))
+    state.open(lambda _: loading.from_recording(Catalogue.single(tmp_path / "broken.npz"), Settings()))
     assert "broken.npz" in state.error
     assert (state.recording, state.skip_cost) == (recording, 3)
 
@@ -96,17 +92,7 @@ def test_a_file_that_cannot_be_opened_leaves_the_recording_and_the_settings(stat
 def test_typed_text_is_never_taken_for_the_name_of_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "notes.txt").write_text("these words are private")
-    assert loading.from_emissions(examples.speech(), loading.typed("notes.txt"), "typed").words == ("notes.txt",)
-
-
-@pytest.mark.parametrize(("source", "beside"), [("talk.flac", "talk.txt"), ("talk.npy", "tokens.txt")])
-def test_what_lies_beside_a_served_file_is_not_followed_out_of_the_folder(tmp_path, source, beside):
-    (folder := tmp_path / "served").mkdir()
-    (tmp_path / "private.txt").write_text("private")
-    (folder / source).write_bytes(b"")
-    (folder / beside).symlink_to(tmp_path / "private.txt")
-    with pytest.raises(als.InputError, match=f"no “{beside}” in the folder served"):
-        served_file(Access(folder), source, None, None, lambda _: None)
+    assert loading.with_text(loading.speech_example(), "notes.txt").words == ("notes.txt",)
 
 
 def test_another_tab_can_ask_for_a_time_in_the_trellis(state):

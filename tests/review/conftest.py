@@ -8,6 +8,7 @@ from benchmarks.review import write_repeated
 from alignscope.speech import examples
 from alignscope_explorer.review import ReviewView
 from alignscope_explorer.state.state import State
+from alignscope_explorer.state.workspace import Workspace
 
 
 @pytest.fixture
@@ -28,19 +29,18 @@ class Visitor:
     """Sends a view the requests that the browser would, and keeps the last scene."""
 
     def __init__(self, folder, state=None):
-        self.state = state or State(view="review")
-        self.view = ReviewView(self.state, folder)
+        self.state = state or State(view="review", workspace=Workspace(folder))
+        self.view = ReviewView(self.state)
         self.scene = {}
         self.wait(lambda: not self.scene["waiting"] and not self.aligning)
 
     @property
     def aligning(self):
-        corpus = self.view._session.corpus
-        return corpus is not None and corpus._thread is not None
+        return any(shelf._thread for shelf in self.state.workspace.shelves)
 
     def send(self, command, mark=None, **options):
         request = {"kind": "command", "command": command, "options": options, "range": mark}
-        answer = self.view._answer(request).result()
+        answer = self.view._deliver(self.view._answer(request).result())
         self.scene = json.loads(answer["scene"]) | {"download": answer["download"]}
         return self.scene
 

@@ -5,7 +5,6 @@ import os
 import shutil
 import tempfile
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -13,13 +12,10 @@ import pytest
 
 from alignscope import annotation
 from alignscope.annotation import Interval, Tier
-from alignscope.annotation.review import STORE_NAME, Store
+from alignscope.annotation.review import Store
 from alignscope.speech import examples
 from alignscope_explorer.review.commands import COMMANDS
 from alignscope_explorer.review.keys import key_table
-from alignscope_explorer.state import loading
-from alignscope_explorer.state.access import Access
-from alignscope_explorer.state.state import State
 
 
 def test_a_new_corpus_is_aligned_in_the_background_and_opens_on_the_worst_word(visitor, folder):
@@ -136,7 +132,7 @@ def theirs(visitor, folder):
     tier = Tier("phones", (Interval("DH", 0.1, 0.2),))
     (folder / "mfa").mkdir()
     annotation.write(annotation.Annotation(ours.duration, tuple(words), tiers=(tier,)), folder / "mfa/once.TextGrid")
-    visitor.view._session.corpus._scanned = -1e9
+    visitor.state.workspace.scan(now=True)
     visitor.do("show_list", name="files")
     return folder / "mfa/once.TextGrid"
 
@@ -226,46 +222,6 @@ def test_a_link_out_of_the_folder_is_not_offered(folder, visit):
     visitor = visit(folder)
     visitor.do("show_list", name="files")
     assert [row[0] for row in visitor.rows] == ["once", "twice"]
-
-
-def test_the_trellis_and_the_review_share_their_selection(visitor):
-    visitor.find("story")
-    visitor.do("rename", text="tale")
-    visitor.do("select", edge="start")
-    visitor.do("nudge", seconds=0.005)
-    visitor.do("explain")
-    state = visitor.state
-    assert (
-        state.view,
-        state.recording.words[state.word],
-    ) == ("explore", "tale")
-    assert round(visitor.word("tale").start / 0.02) in [pin.start for pin in state.recording.pins]
-    state.select_word(state.recording.words.index("ships"))
-    state.view = "review"
-    visitor.do("refresh")
-    assert visitor.selected == "ships"
-
-
-def test_with_no_folder_the_explorers_recording_is_reviewed_and_the_page_says_where_edits_go(visit):
-    recording = loading.speech_example()
-    visitor = visit(None, State(recording=recording))
-    assert "only until this page is closed" in visitor.scene["warnings"][0][1]
-    span = visitor.find("story").span
-    visitor.do("accept")
-    shorter = examples.TRANSCRIPT.read_text().replace("little ", "")
-    visitor.state.open(
-        lambda _: replace(loading.from_emissions(recording.emissions, shorter, ""), audio=examples.AUDIO)
-    )
-    visitor.do("refresh")
-    assert ("little" in visitor.view.annotation.text, visitor.word("story").span) == (False, span)
-    assert not (examples.AUDIO.parent / STORE_NAME).exists()
-
-
-def test_a_single_file_served_keeps_its_edits_where_the_corpus_will_find_them(folder, visit):
-    recording = loading.from_file(folder / "once.wav", folder / "once.txt")
-    visitor = visit(None, State(recording=recording, access=Access(folder)))
-    assert visitor.do("accept")["saved"] == ["good", "Saved"]
-    assert visit(folder).scene["progress"].startswith("1 of")
 
 
 def test_accepting_window_after_window_misses_no_word_but_the_flagged(visitor, folder):

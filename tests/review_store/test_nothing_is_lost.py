@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from alignscope.annotation import Annotation, Interval, Utterance, Word
 from alignscope.annotation.review import (
     STORE_NAME,
     ConflictError,
@@ -203,7 +204,7 @@ def test_a_read_only_folder_opens_and_refuses_edits_until_it_is_writable(reachab
 def test_a_newer_a_foreign_or_a_damaged_store_is_refused_and_left_alone(corpus, review):
     path = corpus.folder / STORE_NAME
     for pragma, message in [
-        ("user_version = 2", "Upgrade"),
+        ("user_version = 3", "Upgrade"),
         ("application_id = 7", "another program's"),
         ("", "damaged"),
     ]:
@@ -229,3 +230,26 @@ def test_a_store_of_version_1_opens_with_its_edits_and_its_history(tmp_path):
     while review.undo():
         pass
     assert texts(review) == "the cat sat on the mat" and review.document.untranscribed[0].heard == "you know"
+
+
+def test_reading_a_store_of_version_1_leaves_it_as_it_is_and_migrating_it_loses_no_row(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("version-1.sqlite"), tmp_path / STORE_NAME)
+
+    def rows():
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            tables = "reviews", "words", "parts", "edits"
+            return [[row[:10] for row in db.execute(f"SELECT * FROM {table}")] for table in tables]
+
+    content, before, document = path.read_bytes(), rows(), Store(tmp_path).open("talk").document
+    assert path.read_bytes() == content
+    assert Store(tmp_path).review("talk", pytest.fail).document == document
+    assert path.read_bytes() != content and rows() == before
+
+
+def test_speakers_and_phones_are_stored(tmp_path):
+    word = Word(
+        "hi", 0.1, 0.3, speaker="Ann", utterance=0, phones=(Interval("HH", 0.1, 0.2), Interval("AY1", 0.2, 0.3))
+    )
+    made = Annotation(1.0, (word,), utterances=(Utterance("hi", 0.1, 0.3, "Ann"),), settings={"language": "de"})
+    Store(tmp_path).review("talk", lambda: made)
+    assert Store(tmp_path).open("talk").document.annotation() == made

@@ -12,7 +12,17 @@ from alignscope.annotation.formats import (
     write,
 )
 from alignscope.annotation.formats.native import from_dict, to_dict
-from alignscope.annotation.model import STATUSES, Annotation, Interval, Status, Tier, Untranscribed, Word, join_words
+from alignscope.annotation.model import (
+    STATUSES,
+    Annotation,
+    Interval,
+    Status,
+    Tier,
+    Untranscribed,
+    Utterance,
+    Word,
+    join_words,
+)
 
 __all__ = [
     "FORMATS",
@@ -23,6 +33,7 @@ __all__ = [
     "Status",
     "Tier",
     "Untranscribed",
+    "Utterance",
     "Word",
     "dumps",
     "format_named",

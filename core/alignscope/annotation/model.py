@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 Status = Literal["aligned", "estimated", "unspoken", "manual"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -38,11 +38,26 @@ class Word:
     reading: str | None = None  # how it was said, where the spelling does not tell: "twenty fourteen"
     flagged: bool = False
     note: str = ""
+    speaker: str | None = None
+    utterance: int | None = None  # its index in `Annotation.utterances`
+    phones: tuple[Interval, ...] = ()  # they fill the word exactly
 
     @property
     def span(self) -> tuple[float, float] | None:
         """(start, end), or None if the word has no times."""
         return None if self.start is None or self.end is None else (self.start, self.end)
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """A turn, a cue or a segment. In a transcript its times are those given, if any; in a result, its words'."""
+
+    text: str
+    start: float | None = None
+    end: float | None = None
+    speaker: str | None = None
+    channel: int | None = None  # from 0, where the file says on which one the speaker is
+    fit: float | None = None  # how well its text matches the audio
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +96,9 @@ class Annotation:
     word_tier_index: int = 0
     word_tier_frame: Tier | None = None  # that tier without its words, if it had an extent or attributes of its own
     metadata: Mapping[str, str] = field(default_factory=dict)  # an ELAN file's header, the offsets applied
+    utterances: tuple[Utterance, ...] = ()
+    fit: float | None = None  # how well the whole text matches the audio
+    settings: Mapping[str, Any] = field(default_factory=dict)  # those it was aligned with, apart from defaults
     source: Path | None = field(default=None, compare=False)  # the file this was read from: `write` never replaces it
 
     @property

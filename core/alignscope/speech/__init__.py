@@ -3,10 +3,5 @@
 import lazy_loader
 
 DEFAULT_MODEL = "facebook/wav2vec2-base-960h"
-AUDIO_SUFFIXES = (
-    *(".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".aif", ".aiff", ".sph", ".wma"),
-    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg"),
-)
-EMISSION_SUFFIXES = (".npz", ".npy", ".pt")
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

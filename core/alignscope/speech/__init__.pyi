@@ -7,15 +7,17 @@ from .acoustic.model import compute_emissions as compute_emissions
 from .acoustic.model import forget as forget
 from .acoustic.vocabulary import Vocabulary as Vocabulary
 from .acoustic.vocabulary import read_vocabulary as read_vocabulary
+from .alignment import AlignedRecording as AlignedRecording
 from .audio.reading import Audio as Audio
+from .catalogue import Catalogue as Catalogue
 from .costs import Costs as Costs
 from .costs import trellis_options as trellis_options
-from .pipeline import AlignedRecording as AlignedRecording
+from .pipeline import align as align
 from .pipeline import align_recording as align_recording
+from .recording import Recording as Recording
+from .settings import Settings as Settings
+from .text.script import read_transcript as read_transcript
 from .text.transcript import Transcript as Transcript
-from .text.words import read_transcript as read_transcript
 from .text.words import split_words as split_words
 
 DEFAULT_MODEL: str
-AUDIO_SUFFIXES: tuple[str, ...]
-EMISSION_SUFFIXES: tuple[str, ...]

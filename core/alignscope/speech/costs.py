@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from alignscope.speech.text.transcript import Transcript
+if TYPE_CHECKING:
+    from alignscope.speech.text.transcript import Transcript
 
 LONGEST_RUN = 1024  # words
 
@@ -24,7 +25,7 @@ class Costs:
 DEFAULT_COSTS = Costs()
 
 
-def trellis_options(transcript: Transcript, costs: Costs = DEFAULT_COSTS) -> dict[str, Any]:
+def trellis_options(transcript: "Transcript", costs: Costs = DEFAULT_COSTS) -> dict[str, Any]:
     """Keyword options for `align`, `Trellis` and the rest, under which text and speech may each have more."""
     openings = np.full(len(transcript.tokens) + 1, math.inf)
     openings[transcript.word_tokens[:, 0]] = openings[-1] = costs.wildcard_opening
@@ -34,7 +35,7 @@ def trellis_options(transcript: Transcript, costs: Costs = DEFAULT_COSTS) -> dic
     return {"group_skips": group_skips(transcript, costs), "wildcard_cost": wildcard, "wildcard_opening": openings}
 
 
-def group_skips(transcript: Transcript, costs: Costs = DEFAULT_COSTS) -> np.ndarray | None:
+def group_skips(transcript: "Transcript", costs: Costs = DEFAULT_COSTS) -> np.ndarray | None:
     """Rows (start, stop, cost). Row i drops word i with the delimiter after it; the later rows drop several words.
 
     A skip takes a frame, and a sentence that was never spoken may have left no pause. So lines and sentences go in

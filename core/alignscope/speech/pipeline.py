@@ -1,47 +1,41 @@
-"""The one call: a recording and its text in, timed words out."""
+"""A recording and its text in, timed words out. Every front end comes through `align`."""
 
-import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import alignscope as als
 from alignscope.annotation.model import Annotation
+from alignscope.annotation.offsets import Offsets
+from alignscope.annotation.transforms import shifted
 from alignscope.errors import InputError
 from alignscope.files import StrPath
-from alignscope.speech import EMISSION_SUFFIXES
-from alignscope.speech.acoustic.emission_files import load_emissions
+from alignscope.progress import Progress
 from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.alignment import AlignedRecording, align_transcript
+from alignscope.speech.catalogue import Catalogue
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
-from alignscope.speech.search import Search
+from alignscope.speech.file_kinds import kind_of
+from alignscope.speech.recording import Recording
+from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
+from alignscope.speech.sources import audio_of, emissions_of
 from alignscope.speech.text.readings import check_language
+from alignscope.speech.text.script import Script, read_script, script_of
 from alignscope.speech.text.transcript import Transcript
-from alignscope.speech.text.words import read_transcript, require_words
-from alignscope.speech.timing.annotating import annotate
 
 if TYPE_CHECKING:
-    from alignscope.annotation.offsets import Offsets
-    from alignscope.speech.acoustic.model import Progress
     from alignscope.speech.audio.reading import Audio
 
-_TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".srt", ".vtt", ".textgrid", ".eaf", ".ctm", ".json")
 
-
-@dataclass(frozen=True, eq=False)
-class AlignedRecording:
-    """Timed words, and all that they came from.
-
-    `als.align(emissions.log_probs[slice(*frames)], transcript.tokens, **options)` gives `alignment` again.
-    """
-
-    annotation: Annotation = field(repr=False)
-    emissions: Emissions
-    transcript: Transcript = field(repr=False)  # with the readings that the audio chose
-    options: dict[str, Any] = field(repr=False)
-    alignment: "als.Alignment" = field(repr=False)  # its frame 0 is frames[0]
-    frames: tuple[int, int]
+def align(
+    recording: Recording, settings: Settings = DEFAULT_SETTINGS, progress: Progress | None = None
+) -> AlignedRecording:
+    """Time each word of a recording that a `Catalogue` found."""
+    check_language(settings.language)
+    script = recording.script(settings.tiers)
+    return _aligned(recording, emissions_of(recording, settings, progress), script, settings)
 
 
 def align_recording(
@@ -58,8 +52,8 @@ def align_recording(
     between: tuple[float, float] | None = None,
     pins: "Sequence[als.Pin]" = (),
     alignment: "als.Alignment | None" = None,
-    offsets: "Offsets | None" = None,
-    progress: "Progress" = None,
+    offsets: Offsets | None = None,
+    progress: Progress | None = None,
 ) -> AlignedRecording:
     """Time each word of `transcript` in `source`.
 
@@ -72,74 +66,90 @@ def align_recording(
     offsets: corrections fitted to your own references, added last.
     """
     check_language(language)
-    text = transcript if transcript is None or isinstance(transcript, Transcript) else _text(transcript)
-    emissions, audio = _emissions(source, model, channel, device, progress)
+    settings = Settings(
+        str(model) if model else None, channel, device, language, romanize, costs=costs, offsets=offsets
+    )
+    text = transcript if transcript is None or isinstance(transcript, Transcript) else _script(transcript)
+    if isinstance(source, Emissions):
+        recording, emissions = None, source
+    elif isinstance(source, str | os.PathLike):
+        recording = Catalogue.single(source)
+        emissions = emissions_of(recording, settings, progress)
+    else:
+        from alignscope.speech.acoustic.model import compute_emissions
+
+        recording, settings = Catalogue.single(source.path), replace(settings, channel=source.channel)
+        emissions = compute_emissions(source, model=model, device=device, progress=progress)
+    return _aligned(
+        recording, emissions, text, settings, topology=topology, between=between, pins=pins, alignment=alignment
+    )
+
+
+def align_emissions(
+    emissions: Emissions,
+    text: Script | Transcript | None,
+    settings: Settings = DEFAULT_SETTINGS,
+    *,
+    topology: str = "ctc",
+    between: tuple[float, float] | None = None,
+    pins: "Sequence[als.Pin]" = (),
+    alignment: "als.Alignment | None" = None,
+) -> AlignedRecording:
+    """All that follows the model. The arguments are as for `align_recording`."""
     if alignment is None and between is None and not emissions.heard():
-        raise InputError(
-            f"The model hears no speech in {Path(audio).name if audio else 'this recording'}, only silence or noise."
-        )
+        raise InputError("The model hears no speech in this recording, only silence or noise.")
     if text is None:
-        text = Transcript.from_emissions(emissions)
-    elif isinstance(text, str):
-        text = Transcript.from_text(text, emissions, language=language, romanize=romanize)
-    elif text.vocabulary != emissions.vocabulary:
+        transcript = Transcript.from_emissions(emissions, language=settings.language, romanize=settings.romanize)
+    elif isinstance(text, Script):
+        transcript = Transcript.from_text(text.text, emissions, language=settings.language, romanize=settings.romanize)
+    elif (transcript := text).vocabulary != emissions.vocabulary:
         raise InputError("The transcript was spelled for another model's vocabulary.")
 
-    limits = (
-        (0.0, emissions.duration) if between is None else (max(0.0, between[0]), min(between[1], emissions.duration))
+    result = align_transcript(
+        emissions, transcript, settings, topology=topology, between=between, pins=pins, alignment=alignment
     )
-    frames = (0, emissions.frames) if between is None else _frames_within(emissions, limits)
-    search = Search(emissions, text, frames, costs, topology, pins)
-    if alignment is None:
-        text, alignment = search.run()
-    elif (len(alignment.positions), alignment.n_tokens) != (frames[1] - frames[0], len(text.tokens)):
-        raise InputError("The alignment was made for other frames or other tokens.")
-
-    annotation = replace(annotate(emissions, text, alignment, frames[0], limits), audio=audio)
-    if offsets:
-        annotation = offsets.apply(annotation)
-    return AlignedRecording(annotation, emissions, text, search.options(text), alignment, frames)
+    annotation = settings.offsets.apply(result.annotation) if settings.offsets else result.annotation
+    return replace(result, annotation=annotation, notes=(*emissions.notes, *result.notes, *_mismatches(annotation)))
 
 
-def _text(transcript: StrPath) -> str:
-    """The text is checked now, before the model has run for minutes."""
-    text = (
-        str(transcript)
-        if isinstance(transcript, str) and not _names_a_file(transcript)
-        else read_transcript(transcript)
-    )
-    require_words(text)
-    return text
+def _aligned(
+    recording: Recording | None, emissions: Emissions, text: Script | Transcript | None, settings: Settings, **how: Any
+) -> AlignedRecording:
+    """The result on the recording's own clock, under its name, and with what its transcript's file held besides."""
+    result = align_emissions(emissions, text, settings, **how)
+    annotation, notes = result.annotation, result.notes
+    if recording and recording.stretch:
+        annotation = shifted(annotation, recording.stretch[0], audio_of(recording, settings).duration)
+    if isinstance(text, Script):
+        annotation, notes = text.completed(annotation), notes + text.notes
+    if recording:
+        path = os.fsencode(recording.audio).decode(errors="replace")  # a name in another encoding cannot be written
+        if recording.has_sound:
+            annotation = replace(annotation, audio=path)
+        else:
+            annotation = replace(annotation, metadata={**annotation.metadata, "recording": Path(path).stem})
+    return replace(result, annotation=annotation, notes=notes)
+
+
+def _mismatches(annotation: Annotation) -> list[str]:
+    """Where text and speech disagree, in a few words."""
+    notes = []
+    if unspoken := [word.text for word in annotation.words if word.status == "unspoken"]:
+        shown = " ".join(unspoken[:8]) + " …" * (len(unspoken) > 8)
+        notes.append(f"Not spoken: {len(unspoken):,} of {len(annotation.words):,} words ({shown}).")
+    if stretches := annotation.untranscribed:
+        seconds = sum(stretch.end - stretch.start for stretch in stretches)
+        notes.append(f"Not in the transcript: {seconds:,.1f} s of speech, first at {stretches[0].start:.1f} s.")
+    return notes
+
+
+def _script(transcript: StrPath) -> Script:
+    if isinstance(transcript, str) and not _names_a_file(transcript):
+        return script_of(transcript)
+    return read_script(transcript)
 
 
 def _names_a_file(text: str) -> bool:
     if "\n" in text:
         return False
-    return text.lower().endswith(_TRANSCRIPT_SUFFIXES) or os.path.isfile(text)  # noqa: PTH113 (Path raises if it is long)
-
-
-def _emissions(
-    source: "StrPath | Audio | Emissions",
-    model: StrPath | None,
-    channel: int | None,
-    device: str | None,
-    progress: "Progress",
-) -> tuple[Emissions, str | None]:
-    """The emissions, and the path of the audio if there is one."""
-    if isinstance(source, Emissions):
-        return source, None
-    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in EMISSION_SUFFIXES:
-        return load_emissions(source), None
-    from alignscope.speech.acoustic.model import compute_emissions
-    from alignscope.speech.audio.reading import Audio  # the decoders take a while to import
-
-    audio = source if isinstance(source, Audio) else Audio(source, channel)
-    return compute_emissions(audio, model=model, device=device, progress=progress), str(audio.path)
-
-
-def _frames_within(emissions: Emissions, limits: tuple[float, float]) -> tuple[int, int]:
-    first = math.ceil(limits[0] / emissions.frame_seconds - 1e-6)
-    last = min(math.ceil(limits[1] / emissions.frame_seconds - 1e-6), emissions.frames)
-    if first >= last:
-        raise als.NoPathError(f"There is no frame between {limits[0]:.3f} and {limits[1]:.3f} s.")
-    return first, last
+    return kind_of(text) == "transcript" or os.path.isfile(text)  # noqa: PTH113 (Path raises if it is long)

@@ -14,8 +14,9 @@ from alignscope.annotation.review import Alternative, Document, Entry, Window
 from alignscope.annotation.review.draft import retimed
 from alignscope.errors import AlignscopeError
 from alignscope.speech.acoustic.emissions import Emissions
-from alignscope.speech.costs import DEFAULT_COSTS, Costs
-from alignscope.speech.pipeline import AlignedRecording, align_recording
+from alignscope.speech.costs import Costs
+from alignscope.speech.pipeline import AlignedRecording, align_emissions
+from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
 from alignscope.speech.text.transcript import Transcript
 from alignscope.speech.text.words import WrittenWord
 
@@ -31,12 +32,10 @@ _DOUBTS = ("confidence", "review_priority", "start_spread", "end_spread")
 
 @dataclass(frozen=True)
 class Realigner:
-    """Set it as `Review.realign`. The other fields are `align_recording`'s."""
+    """Set it as `Review.realign`. `settings` should be those that the review was aligned with."""
 
     emissions: Emissions
-    costs: Costs = DEFAULT_COSTS
-    language: str = "en"
-    romanize: bool = False
+    settings: Settings = DEFAULT_SETTINGS
 
     def __call__(self, window: Window) -> Annotation:
         words: list[Word] = []
@@ -68,7 +67,8 @@ class Realigner:
         )
         found: list[Alternative] = []
         for path in paths:
-            timed = align_recording(self.emissions, best.transcript, between=(window.start, window.end), alignment=path)
+            between = window.start, window.end
+            timed = align_emissions(self.emissions, best.transcript, self.settings, between=between, alignment=path)
             word = timed.annotation.words[index]
             if all(_differ(word, other) for other in (document[word_id].word, *(known.word for known in found))):
                 found.append(Alternative(word, best.alignment.score - path.score))
@@ -77,11 +77,9 @@ class Realigner:
         return found
 
     def _align(self, window: Window, costs: Costs | None = None) -> AlignedRecording:
-        written = [WrittenWord(entry.word.text, entry.word.separator, entry.word.line) for entry in window.entries]
-        transcript = Transcript.from_words(written, self.emissions, language=self.language, romanize=self.romanize)
-        return align_recording(
-            self.emissions, transcript, between=(window.start, window.end), costs=costs or self.costs
-        )
+        settings = replace(self.settings, costs=costs) if costs else self.settings
+        transcript = transcript_of(window.entries, self.emissions, settings)
+        return align_emissions(self.emissions, transcript, settings, between=(window.start, window.end))
 
     def _dropping_few_words(self, window: Window) -> Annotation:
         result = self._align(window).annotation
@@ -89,14 +87,17 @@ class Realigner:
         if any(entry.word.span and not word.span for entry, word in pairs):
             # A skip takes a frame. At a window's edge there may be none, and an unspoken word drags its neighbour out.
             result = self._again(
-                window, result, [bool(entry.word.span or word.span) for entry, word in pairs], self.costs
+                window,
+                result,
+                [bool(entry.word.span or word.span) for entry, word in pairs],
+                self.settings.search_costs,
             )
             pairs = list(zip(window.entries, result.words, strict=True))
         # The outermost words stay too: the window may have cut off their spikes, which lag behind the sound.
         timed = [entry.id for entry in window.entries if entry.word.span]
         spoken = [entry.vouched_for or entry.id in timed[:1] + timed[-1:] or bool(word.span) for entry, word in pairs]
         if sum(spoken) > sum(bool(word.span) for word in result.words):
-            result = self._again(window, result, spoken, replace(self.costs, word=math.inf))
+            result = self._again(window, result, spoken, replace(self.settings.search_costs, word=math.inf))
         return result
 
     def _again(self, window: Window, previous: Annotation, chosen: list[bool], costs: Costs) -> Annotation:
@@ -105,6 +106,12 @@ class Realigner:
         aligned = iter(result.words)
         words = (next(aligned) if again else word for word, again in zip(previous.words, chosen, strict=True))
         return replace(result, words=tuple(words))
+
+
+def transcript_of(entries: Sequence[Entry], emissions: Emissions, settings: Settings) -> Transcript:
+    """The words of a review as they now stand, spelled for the model."""
+    written = [WrittenWord(entry.word.text, entry.word.separator, entry.word.line) for entry in entries]
+    return Transcript.from_words(written, emissions, language=settings.language, romanize=settings.romanize)
 
 
 def _between_pins(window: Window) -> Iterator[Window]:

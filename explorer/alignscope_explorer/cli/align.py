@@ -2,16 +2,18 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from alignscope.errors import InputError
 from alignscope_explorer.cli import options, terminal
+from alignscope_explorer.cli.settings import option, takes_settings
 
 if TYPE_CHECKING:
     from alignscope.annotation.transforms import Unit
-    from alignscope.speech.corpus import Outcome, Recording, Settings
+    from alignscope.speech import Recording, Settings
+    from alignscope.speech.corpus import Outcome
 
 EXAMPLES = """Examples:
 
@@ -22,12 +24,10 @@ alignscope align scores.npy talk.txt --vocabulary vocab.json -o talk.json
 alignscope align corpus -o aligned --format textgrid"""
 
 
-def _option(panel: str, help: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel=panel, **more)
-
-
 @terminal.interruptible
+@takes_settings
 def align(
+    settings: "Settings",
     source: Annotated[
         Path,
         typer.Argument(
@@ -44,45 +44,15 @@ def align(
     output: options.Output = None,
     format: options.Format = None,
     unit: options.Unit = None,
-    model: options.Model = None,
-    tier: options.Tier = None,
-    text: Annotated[str | None, _option("Text", "The transcript itself, in place of a file.", metavar="WORDS")] = None,
-    language: Annotated[str, _option("Text", "The language in which numbers are read.", metavar="CODE")] = "en",
-    romanize: Annotated[bool, _option("Text", "Spell other scripts in the model's letters.", "--romanize")] = False,
-    verbatim: Annotated[
-        bool, _option("Text", "Trust the text: time every word, and look for no other speech.", "--verbatim")
-    ] = False,
-    channel: Annotated[
-        int | None, _option("Audio", "The channel, counted from 0. By default their mean.", metavar="N")
-    ] = None,
-    device: Annotated[
-        str | None, _option("Audio", "cpu, cuda, cuda:1... By default a GPU if there is one.", metavar="NAME")
-    ] = None,
-    offsets: Annotated[Path | None, _option("Audio", "Boundary offsets from evaluate --fit.", metavar="FILE")] = None,
+    text: Annotated[str | None, option("Text", "The transcript itself, in place of a file.", metavar="WORDS")] = None,
     save_emissions: Annotated[
-        Path | None, _option("Saved emissions", "Also save the model's output, as an .npz.", metavar="FILE")
-    ] = None,
-    vocabulary: Annotated[
-        Path | None,
-        _option(
-            "Saved emissions",
-            "vocab.json or tokens.txt. By default the one beside them.",
-            "--vocabulary",
-            "--vocab",
-            metavar="FILE",
-        ),
-    ] = None,
-    blank: Annotated[
-        int | None, _option("Saved emissions", "The blank's column. By default found by its label.", metavar="N")
-    ] = None,
-    frame_seconds: Annotated[
-        float | None, _option("Saved emissions", "A frame's length. By default the file's, or 0.02.", metavar="S")
+        Path | None, option("Saved emissions", "Also save the model's output, as an .npz.", metavar="FILE")
     ] = None,
     overwrite: Annotated[
-        bool, _option("Corpora", "Redo every file, and replace those edited since. Never an input.", "--overwrite")
+        bool, option("Corpora", "Redo every file, and replace those edited since. Never an input.", "--overwrite")
     ] = False,
     scheduler: Annotated[
-        str | None, _option("Corpora", "Run on this Dask cluster, whose workers see the same files.", metavar="ADDRESS")
+        str | None, option("Corpora", "Run on this Dask cluster, whose workers see the same files.", metavar="ADDRESS")
     ] = None,
 ) -> None:
     """Time each word of a transcript, in one recording or a whole corpus.
@@ -90,39 +60,28 @@ def align(
     Words that were not spoken and speech that was not transcribed are marked as such.
     In a corpus, a bad file is reported and the rest go on, and a second run does only what is new or changed.
     """
-    from alignscope.speech.catalogue import TRANSCRIPT_SUFFIXES, transcript_beside
-    from alignscope.speech.corpus import Recording, Settings, is_manifest
-    from alignscope.speech.corpus.task import is_emissions
+    from alignscope.speech import Catalogue, file_kinds
 
     if not source.exists():
         raise InputError(f"There is no folder or file {source}.")
-    fitted = None
-    if offsets:
-        from alignscope.annotation.offsets import Offsets
-
-        fitted = Offsets.read(offsets)
-    settings = Settings(
-        model, channel, device, language, romanize, verbatim, tier, vocabulary, blank, frame_seconds, fitted
-    )
-
-    if source.is_dir() or is_manifest(source):
+    if source.is_dir() or file_kinds.has_suffix(source, file_kinds.MANIFESTS):
         _refuse("a corpus", TRANSCRIPT=transcript, text=text, save_emissions=save_emissions)
         _align_corpus(source, options.output_folder(output), format, unit, settings, overwrite, scheduler)
         return
-    if source.suffix.lower() in TRANSCRIPT_SUFFIXES:
+    if file_kinds.kind_of(source) == "transcript":
         raise InputError(f"{source} is a transcript. Give the recording first: alignscope align AUDIO TRANSCRIPT.")
     _refuse("one recording", scheduler=scheduler)
-    if is_emissions(source):
-        _refuse("saved emissions", model=model, channel=channel)
-    else:
-        _refuse("audio", vocabulary=vocabulary, blank=blank, frame_seconds=frame_seconds)
     if text is not None:
         _refuse("--text", TRANSCRIPT=transcript)
-    elif (transcript := transcript or transcript_beside(source)) is None and not is_emissions(source):
+    recording = Catalogue.single(source, transcript, text)
+    if recording.has_sound:
+        _refuse("audio", vocabulary=settings.vocabulary, blank=settings.blank, frame_seconds=settings.frame_seconds)
+    else:
+        _refuse("saved emissions", model=settings.model, channel=settings.channel)
+    if recording.problem:
         raise InputError(f"There is no {source.stem}.txt beside {source}. Name a transcript, or give one with --text.")
-    inputs = [path for path in (source, transcript, vocabulary, offsets) if path]
-    destination = options.Destination.of(output, format, inputs)
-    _align_one(Recording(source.stem, source, transcript, text), settings, destination, unit, save_emissions)
+    destination = options.Destination.of(output, format, [*recording.files, *settings.files])
+    _align_one(recording, settings, destination, unit, save_emissions)
 
 
 def _refuse(case: str, **given: object) -> None:
@@ -142,19 +101,19 @@ def _align_one(
     from alignscope import speech
     from alignscope.annotation.transforms import in_units
     from alignscope.files import require_writable
-    from alignscope.speech.corpus.task import align_one
 
     if save:
         if save.suffix.lower() != ".npz":
             raise InputError(f"Emissions are saved as .npz, and {save} has another extension.")
         require_writable(save, destination.inputs)
     with terminal.progress_bar(f"Aligning {recording.audio.name}") as progress:
-        annotation, emissions, notes = align_one(recording, settings, progress)
-    for note in notes:
+        result = speech.align(recording, settings, progress)
+    annotation = result.annotation
+    for note in result.notes:
         terminal.note(note)
     destination.write(in_units(annotation, unit))
     if save:
-        speech.save_emissions(emissions, save)
+        speech.save_emissions(result.emissions, save)
     if destination.path:
         words = terminal.counted(len(annotation.words), "word")
         terminal.say(f"Wrote {destination.path}: {words} in {annotation.duration:,.1f} s.")

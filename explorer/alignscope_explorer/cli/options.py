@@ -37,12 +37,6 @@ Tier = Annotated[
         metavar="NAME", help="The name or number of the tier that holds the words, in a TextGrid or the like."
     ),
 ]
-Model = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME", help="A Hugging Face CTC model, by name or folder. By default facebook/wav2vec2-base-960h."
-    ),
-]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files in the output folder. Never an input.")]
 
 

@@ -1,14 +1,19 @@
 """`alignscope serve`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from alignscope_explorer.cli import options
+from alignscope_explorer.cli.settings import takes_settings
+
+if TYPE_CHECKING:
+    from alignscope.speech import Settings
 
 
+@takes_settings
 def serve(
+    settings: "Settings",
     path: Annotated[
         Path | None,
         typer.Argument(metavar="PATH", help="A recording, saved emissions or a corpus folder. By default an example."),
@@ -29,9 +34,8 @@ def serve(
         ),
     ] = None,
     show: Annotated[bool, typer.Option("--show", help="Open a browser.")] = False,
-    model: options.Model = None,
 ) -> None:
     """Explore an alignment, or review a corpus, in the browser."""
     from alignscope_explorer.server import serving
 
-    serving.serve(path, address, port, password=password, show=show, model=model)
+    serving.serve(path, address, port, password=password, show=show, settings=settings)

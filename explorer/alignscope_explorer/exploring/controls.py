@@ -106,7 +106,7 @@ class Controls(View):
             kind, index = target
             name = recording.words[index] if kind == "word" else recording.label(recording.tokens[index])
             self._own.param.update(label=f"Skip cost, {kind} “{name}”", disabled=False)
-            self._own.value = self.state.settings.cost_of(target, recording.transcript)
+            self._own.value = recording.cost_of(self.state.settings, target)
         self._showing_own = False
 
     def _on_own_cost(self, _: object) -> None:

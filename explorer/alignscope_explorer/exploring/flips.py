@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
+from alignscope.progress import Progress
 from alignscope.trellis.analysis.breakpoints import cut_options
 from alignscope.trellis.options import make_task
 from alignscope_explorer.state.options import Target, word_group
 from alignscope_explorer.state.pooling import Frames
-from alignscope_explorer.state.runner import Progress
 from alignscope_explorer.state.solution import Solution
 from alignscope_explorer.ui.text import number
 
@@ -33,7 +33,7 @@ def legend(solution: Solution, window: Frames | None) -> str:
 def of_target(solution: Solution, target: Target, _: Progress) -> list[Mark]:
     """The exact cost below which a token or word is dropped, on the whole recording."""
     transcript, (kind, index) = solution.recording.transcript, target
-    options: Any = solution.settings.with_own_cost(target, math.inf).options(transcript)
+    options: Any = solution.recording.align_options(solution.settings.with_own_cost(target, math.inf))
     trellis = solution.trellis.with_options(**options | {"tie_rule": "default"})
     cost = trellis.flip_cost(index if kind == "token" else word_group(transcript, index))
     return [] if cost is None or math.isinf(cost) else [(cost, f"Dropped below {number(cost, 4)}, kept above")]
@@ -46,7 +46,7 @@ def of_slider(solution: Solution, name: str, window: Frames | None, progress: Pr
     whole, (cut, first_token) = solution.trellis, solution.trellis.cut(window)
 
     def options_at(cost: float) -> Any:
-        options: Any = whole.options | solution.settings.with_cost(name, cost).options(solution.recording.transcript)
+        options: Any = solution.recording.align_options(solution.settings.with_cost(name, cost))
         task = make_task(whole.log_probs, whole.tokens, **options)
         return cut_options(task, options, window, first_token, first_token + len(cut.tokens))
 

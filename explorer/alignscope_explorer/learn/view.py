@@ -11,7 +11,6 @@ import panel_material_ui as pmui
 from panel.viewable import Viewer
 
 from alignscope.errors import AlignscopeError
-from alignscope_explorer.exploring.panels.inspector import DECIDED
 from alignscope_explorer.learn import editing
 from alignscope_explorer.learn.board import Board, matrix_data, trellis_data
 from alignscope_explorer.learn.lessons import LESSONS, Step
@@ -23,7 +22,7 @@ from alignscope_explorer.state.recording import SmallExample
 from alignscope_explorer.state.runner import batch, is_served
 from alignscope_explorer.state.state import State
 from alignscope_explorer.ui.components import Table
-from alignscope_explorer.ui.text import Note, number
+from alignscope_explorer.ui.text import DECIDED, Note, number
 
 OWN_EXAMPLE = "Edit any score or the transcript, and everything follows. A lesson replaces it."
 _FULL_HEIGHT = {"height": 37}  # a select is otherwise lower than the inputs beside it
@@ -55,7 +54,7 @@ class LearnView(Viewer):
         super().__init__()
         self.example: SmallExample = LESSONS[0].steps[0].example
         self._solved = _Solved({})
-        self._served = is_served()
+        self._state, self._served = state, is_served()
         self._solver, self._torchaudio = state.runner("Aligning"), state.runner("Loading torchaudio")
         self._board = Board(self._set_score, sizing_mode="stretch_width", margin=(0, 10))
         self._board.param.watch(self._follow_player, "shown")
@@ -85,6 +84,7 @@ class LearnView(Viewer):
         """Show an example, with one cell's arithmetic, and with the path of the tie rule `beside` drawn too."""
         # In float64 the board's sums are the solvers' own, torchaudio's included.
         self.example = example = editing.checked(replace(example, log_probs=example.log_probs.astype(float)))
+        self._state.shared_example = editing.to_link(example)
         self._mistake.pane.visible = False
         self._show_controls()
         self._torchaudio.cancel()
@@ -108,14 +108,14 @@ class LearnView(Viewer):
         self._solver.submit(lambda _: _solve(example), done)
 
     def _open_first(self, state: State) -> None:
-        link = pn.state.session_args.get("example") if self._served else None
+        link = state.shared_example
         if state.example is not None:
             self._open_cut_out(state.example)
             return
         self._lessons.open(0)
         if link:
             try:
-                self.open(editing.from_link(link[0].decode(errors="replace")))
+                self.open(editing.from_link(link))
                 self._lessons.close("A shared example", OWN_EXAMPLE)
             except AlignscopeError as error:
                 state.fail(str(error))
@@ -135,6 +135,7 @@ class LearnView(Viewer):
 
     def _take_step(self, step: Step) -> None:
         self.open(step.example, step.cell, step.beside)
+        self._state.shared_example = ""
 
     def _make_controls(self) -> dict[str, Any]:
         look = {"size": "small", "margin": (14, 0, 4, 10)}

@@ -34,6 +34,7 @@ _FUNCTIONS: list[Callable[..., None]] = [
     corrections.flag,
     corrections.unflag,
     corrections.take_theirs,
+    corrections.align_again,
     corrections.undo,
     corrections.redo,
     menus.alternatives,

@@ -1,9 +1,12 @@
 """Commands that change boundaries and text."""
 
 from collections.abc import Callable
+from functools import partial
 
+from alignscope import speech
 from alignscope.annotation.review import Change, Edge, edits
 from alignscope.errors import InputError
+from alignscope.speech.sources import emissions_at_hand
 from alignscope_explorer.review.listing import Place
 from alignscope_explorer.review.navigation import select
 from alignscope_explorer.review.session import Session
@@ -113,6 +116,21 @@ def take_theirs(session: Session) -> None:
         _edit_and_play(session, edits.place, *theirs.span)
     else:
         _edit_and_play(session, edits.mark_unspoken)
+
+
+def align_again(session: Session) -> None:
+    """Under the server's settings, in place of the review's own. Reviewed words stay where they are."""
+    desk = session.open_desk
+    if desk.row.imported:
+        raise InputError("These times come from a file. Open the recording's own row to align it afresh.")
+    if emissions_at_hand(desk.row.recording, desk.shelf.settings) is None:
+        desk.shelf.hurry(desk.name, "server")
+        session.after_model = partial(align_again, session)
+        session.say("The model is listening to the recording. It is aligned again when that is done.")
+        return
+    desk.review.update(speech.align(desk.row.recording, desk.shelf.settings).annotation)
+    session.reopen(desk)
+    session.say("Aligned again. Reviewed words have kept their times.")
 
 
 def undo(session: Session) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from alignscope.annotation.review import Entry, Hit, Progress
-from alignscope_explorer.review.corpus import Corpus
+from alignscope.annotation.review import Entry, Hit, ReviewProgress
 from alignscope_explorer.review.labels import clock, difference, reason
 from alignscope_explorer.review.open_review import OpenReview
 from alignscope_explorer.review.word_index import Id
+from alignscope_explorer.state.workspace import Workspace
 
 ROWS_BEFORE, ROWS_SHOWN = 30, 70
 HIT_LIMIT = 200
@@ -16,7 +16,7 @@ HIT_LIMIT = 200
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    name: str | None  # the corpus item; None for the explorer's own recording
+    name: str  # in the workspace
     id: Id | None = None  # None for the file as a whole
 
 
@@ -27,8 +27,8 @@ class Listing:
     columns: tuple[str, ...] = ("Word", "Time", "Why")
     follows_edits = False  # whether the rows still to come are sorted again after an edit
 
-    def __init__(self, desk: Callable[[], OpenReview | None], corpus: Corpus | None) -> None:
-        self._desk, self._corpus = desk, corpus
+    def __init__(self, desk: Callable[[], OpenReview | None], workspace: Workspace) -> None:
+        self._desk, self._workspace = desk, workspace
         self._entries: dict[Place, Entry] = {}  # as last seen, for the files that are not open
         self.places: list[Place] = []
         self.index = -1
@@ -91,9 +91,12 @@ class Listing:
             "current": shown.index(self.index) if self.index in shown else None,
         }
 
+    def _label(self, place: Place) -> str:
+        rows = (shelf.rows.get(place.name) for shelf in self._workspace.shelves)
+        return next((row.label for row in rows if row), place.name)
+
     def _remember(self, hits: list[Hit]) -> list[Place]:
-        assert self._corpus is not None
-        found = {Place(hit.name, hit.entry.id): hit.entry for hit in hits if hit.name in self._corpus.items}
+        found = {Place(hit.name, hit.entry.id): hit.entry for hit in hits}
         self._entries |= found
         return list(found)
 
@@ -117,20 +120,21 @@ class CorpusQueue(Listing):
     follows_edits = True
 
     def find(self) -> list[Place]:
-        return self._remember(self._corpus.store.queue(self.index + 1 + HIT_LIMIT)) if self._corpus else []
+        hits = self._workspace.hits(lambda store: store.queue(self.index + 1 + HIT_LIMIT))
+        return self._remember(sorted(hits, key=lambda hit: (hit.entry.word.flagged, -hit.entry.priority)))
 
     def cells(self, place: Place) -> list[Any]:
         word, _, why = super().cells(place)
-        return [word, place.name, why]
+        return [word, self._label(place), why]
 
 
 class Matches(Listing):
     name, empty = "search", "Nothing was found."
     columns = ("Word", "Where", "State")
 
-    def __init__(self, desk: Callable[[], OpenReview | None], corpus: Corpus | None, query: str = "") -> None:
+    def __init__(self, desk: Callable[[], OpenReview | None], workspace: Workspace, query: str = "") -> None:
         self.query = query.strip()
-        super().__init__(desk, corpus)
+        super().__init__(desk, workspace)
         more = "The first " if len(self.places) >= HIT_LIMIT else ""
         self.caption = f"{more}{len(self.places)} {f'found for “{self.query}”' if self.query else 'flagged'}."
 
@@ -140,14 +144,15 @@ class Matches(Listing):
         if desk := self._desk():
             flagged = (entry for entry in desk.document.entries if entry.word.flagged)
             places = [Place(desk.name, e.id) for e in (desk.document.search(self.query) if self.query else flagged)]
-        if self._corpus:
-            store = self._corpus.store
-            places += self._remember(store.search(self.query, HIT_LIMIT) if self.query else store.flagged(HIT_LIMIT))
+        hits = self._workspace.hits(
+            lambda store: store.search(self.query, HIT_LIMIT) if self.query else store.flagged(HIT_LIMIT)
+        )
+        places += self._remember(hits)
         return list(dict.fromkeys(places))
 
     def cells(self, place: Place) -> list[Any]:
         word, time, why = super().cells(place)
-        return [word, f"{time} {place.name or ''}", why]
+        return [word, f"{time} {self._label(place)}", why]
 
 
 class Disagreements(Listing):
@@ -172,17 +177,16 @@ class Files(Listing):
     columns = ("File", "Reviewed", "Doubtful", "⚑")
 
     def find(self) -> list[Place]:
-        if self._corpus is None:
-            return []
-        self._corpus.scan()
-        return [Place(name) for name in self._corpus.items]
+        self._workspace.scan()
+        if self._workspace.is_corpus:
+            self._workspace.shelves[0].align_all()
+        return [Place(name) for name in self._workspace.reviewable()]
 
     def exists(self, place: Place) -> bool:
         return True
 
     def show(self) -> dict[str, Any]:
-        assert self._corpus is not None
-        self._progress = self._corpus.store.progress()
+        self._progress = self._workspace.progress()
         known = [self._progress[place.name] for place in self.places if place.name in self._progress]
         reviewed, words = sum(file.reviewed for file in known), sum(file.words for file in known)
         self.caption = (
@@ -191,18 +195,18 @@ class Files(Listing):
         return super().show()
 
     def cells(self, place: Place) -> list[Any]:
-        assert self._corpus is not None and place.name is not None
-        name, working = place.name, self._corpus.working
+        name, label = place.name, self._label(place)
         if file := self._progress.get(name):
-            return [name, _bar(file), str(file.doubtful or ""), str(file.flagged or "")]
-        if working and working[0] == name:
-            return [name, {"done": working[1], "text": "aligning"}, "", ""]
-        item = self._corpus.items.get(name)
-        waiting = "not opened" if item and item.imported else "waiting"
-        return [name, self._corpus.problems.get(name, waiting), "", ""]
+            return [label, _bar(file), str(file.doubtful or ""), str(file.flagged or "")]
+        shelf = next((shelf for shelf in self._workspace.shelves if name in shelf.rows), None)
+        if shelf is None:
+            return [label, "gone", "", ""]
+        if (working := shelf.working) and working[0] == name:
+            return [label, {"done": working[1], "text": "aligning"}, "", ""]
+        return [label, shelf.problems.get(name, "waiting" if shelf.is_offered(name) else "not opened"), "", ""]
 
 
-def _bar(file: Progress) -> dict[str, Any]:
+def _bar(file: ReviewProgress) -> dict[str, Any]:
     return {"done": file.reviewed / max(file.words, 1), "text": f"{file.reviewed}/{file.words}"}
 
 

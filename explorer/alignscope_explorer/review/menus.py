@@ -6,12 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from alignscope import speech
-from alignscope.annotation import FORMATS, Format, dumps
+from alignscope.annotation import FORMATS, Format, dumps, read
 from alignscope.annotation.formats import left_out
 from alignscope.annotation.review import Report, edits, export_corpus
 from alignscope.annotation.review.export import REPORT_NAME
 from alignscope.errors import InputError
+from alignscope.speech.pipeline import align_emissions
+from alignscope.speech.text.script import script_of
 from alignscope_explorer.review.labels import clock, difference, reason
 from alignscope_explorer.review.listing import Disagreements
 from alignscope_explorer.review.open_review import SecondOpinion
@@ -51,10 +52,10 @@ def alternatives(session: Session) -> None:
 
 
 def comparisons(session: Session) -> None:
-    desk, names = session.open_desk, []
-    if session.corpus and desk.item:
-        session.corpus.scan()
-        names = [name for name in session.corpus.items.get(desk.item.name, desk.item).others if name != desk.name]
+    desk = session.open_desk
+    desk.shelf.scan()
+    files = desk.shelf.rows.get(desk.name, desk.row).recording.annotations
+    names = [path.relative_to(desk.shelf.store.folder).as_posix() for path in files if path != desk.row.imported]
     choices = [Choice([name], partial(_compare, session, name)) for name in [OURS] * desk.imported + names]
     if not choices:
         raise InputError(
@@ -64,14 +65,14 @@ def comparisons(session: Session) -> None:
 
 
 def _compare(session: Session, name: str) -> None:
-    desk, corpus = session.open_desk, session.corpus
-    assert corpus is not None and desk.name is not None
+    desk = session.open_desk
+    desk.look_for_emissions()
     if name != OURS:
-        other = corpus.read(name)
-    elif emissions := speech.cached_emissions(desk.sound.audio, model=corpus.model):
-        other = speech.align_recording(emissions, desk.document.annotation().text + "\n").annotation
+        other = read(desk.shelf.store.folder / name)
+    elif desk.emissions:
+        other = align_emissions(desk.emissions, script_of(desk.document.annotation().text), desk.settings).annotation
     else:
-        corpus.hurry(desk.name)
+        desk.shelf.hurry(desk.name)
         session.after_model = partial(_compare, session, name)
         session.say("The model is listening to the recording. The comparison opens when it is done.")
         return
@@ -86,7 +87,7 @@ def export(session: Session) -> None:
     report = Report.of([desk.review])
     choices = [Choice([kind.title, "this file"], partial(_export_file, session, kind)) for kind in _formats()]
     choices.append(Choice(["Report of moves, CSV", "this file"], lambda: _download(session, REPORT_NAME, report.csv())))
-    if desk.item:
+    if desk.shelf is session.workspace.served:
         choices += [
             Choice([kind.title, "corpus, with report"], partial(_export_all, session, kind)) for kind in _formats()
         ]
@@ -100,7 +101,7 @@ def _formats() -> list[Format]:
 def _export_file(session: Session, kind: Format) -> None:
     desk = session.open_desk
     desk.review.refresh()
-    annotation, desk.exported = desk.document.annotation(), desk.review.revision
+    annotation = desk.document.annotation()
     _download(session, desk.sound.audio.path.stem + kind.suffix, dumps(annotation, kind.name))
     if missing := left_out(annotation, kind.name):
         session.say(f"{session.effects.notice} {kind.title} has no room for {', '.join(missing)}.")

@@ -55,8 +55,6 @@ def row(session: Session, index: int) -> None:
 
 
 def show_list(session: Session, name: str) -> None:
-    if session.corpus is None and name in ("corpus", "files"):
-        raise InputError("No folder is served. For a corpus, run `alignscope serve FOLDER`.")
     session.use_listing(session.new_listing(LISTINGS[name]))
 
 
@@ -105,9 +103,10 @@ def _go_on(session: Session) -> None:
         session.go_to_row(index)
     elif isinstance(listing, FileQueue):
         left = int((~session.open_desk.outline.reviewed).sum())
-        onward = " C lists the other files." if session.corpus else ""
         session.say(
-            f"End of the queue. Q goes back to the {left} passed over." if left else f"This file is done.{onward}"
+            f"End of the queue. Q goes back to the {left} passed over."
+            if left
+            else "This file is done. C lists the others."
         )
     else:
         session.say("That was the last in the list.")

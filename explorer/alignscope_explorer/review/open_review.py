@@ -3,18 +3,19 @@
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
+from weakref import WeakValueDictionary
 
 from alignscope import speech
 from alignscope.annotation import Annotation, Interval, Word
-from alignscope.annotation.review import Document, Review, disagreements
+from alignscope.annotation.review import Document, Edge, Review, disagreements
 from alignscope.annotation.review.document import fold
 from alignscope.errors import AlignscopeError
+from alignscope.speech import DEFAULT_MODEL, Recording, Settings
 from alignscope.speech.realign import Realigner
-from alignscope_explorer.review.corpus import Item
+from alignscope.speech.sources import audio_of, emissions_at_hand
 from alignscope_explorer.review.sound import Sound
-from alignscope_explorer.review.word_index import WordIndex
+from alignscope_explorer.review.word_index import Id, WordIndex
+from alignscope_explorer.state.shelf import Shelf
 
 _COLD = threading.Semaphore()  # taken, and never given back, by the first recording that a process opens
 
@@ -32,24 +33,15 @@ class SecondOpinion:
 
 
 class OpenReview:
-    """`item` is None for a recording that is not in the corpus. A `temporary` review ends with the page."""
-
-    def __init__(self, review: Review, audio: Path, item: Item | None = None, *, temporary: bool = False) -> None:
-        self.review, self.item, self.temporary = review, item, temporary
-        self.exported = 1  # the revision that was last downloaded
-        self.sound = _sound(audio, audio.stat().st_mtime_ns)
+    def __init__(self, review: Review, shelf: Shelf) -> None:
+        self.review, self.shelf, self.name = review, shelf, review.name
+        self.row, self.settings = shelf.rows[self.name], shelf.settings_of(review)
+        self.imported = shelf.is_foreign(review)
+        self.sound = _sound(self.row.recording, self.settings)
         self.realigner: Realigner | None = None
         self.comparison: SecondOpinion | None = None
         self.emissions: speech.Emissions | None = None
         self._outline = WordIndex(review.document)
-
-    @property
-    def name(self) -> str | None:
-        return self.item.name if self.item else None
-
-    @property
-    def imported(self) -> bool:
-        return self.item is not None and self.item.imported
 
     @property
     def document(self) -> Document:
@@ -61,13 +53,36 @@ class OpenReview:
             self._outline = WordIndex(self.document, self._outline)
         return self._outline
 
-    def use(self, emissions: "speech.Emissions | None") -> None:
-        """Re-align around edits from now on. Another aligner's words move only when a person moves them."""
-        self.emissions = emissions
-        if emissions is not None and not self.imported:
-            self.review.realign = self.realigner = Realigner(emissions)
+    @property
+    def other_settings(self) -> str:
+        """The options that it was aligned with, as they are typed, where they are not the server's."""
+        if self.imported or self.row.recording.emissions:
+            return ""
+        ours, servers = ({"model": DEFAULT_MODEL} | each.stored() for each in (self.settings, self.shelf.settings))
+        differing = [name for name in ours | servers if ours.get(name) != servers.get(name)]
+        flags = {name: "--" + name.replace("_", "-") for name in differing}
+        return ", ".join(
+            f"no {flag}" if name not in ours else f"{flag} {ours[name]}" if type(ours[name]) in (str, int) else flag
+            for name, flag in flags.items()
+        )
+
+    def look_for_emissions(self) -> None:
+        """With them, edits are re-aligned. Another aligner's words move only when a person moves them."""
+        if self.emissions is None:
+            self.emissions = emissions_at_hand(self.row.recording, self.settings)
+        if self.emissions is not None and self.realigner is None and not self.imported:
+            self.review.realign = self.realigner = Realigner(self.emissions, self.settings)
             if _COLD.acquire(blocking=False):
                 threading.Thread(target=self._warm_up, daemon=True).start()
+
+    def moment_of(self, key: Id, edge: Edge) -> float:
+        """The frame that explains a boundary: where the path enters or leaves the word, or where it is pinned."""
+        (start, end), frame = self.outline.span(key), self.emissions.frame_seconds if self.emissions else 0.0
+        if isinstance(key, int):
+            entry = self.document[key]
+            start = start if entry.start_by else entry.word.raw_start or start
+            end = end - frame if entry.end_by else entry.word.raw_end or end
+        return start + frame / 2 if edge == "start" else end - frame / 2
 
     def misheard(self, word: Word) -> str:
         """What the model hears in a word's place, if that is not the word."""
@@ -85,7 +100,10 @@ class OpenReview:
                 self.realigner.alternatives(self.document, self.document.entries[0].id, n=1)
 
 
-@lru_cache(maxsize=16)
-def _sound(path: Path, _modified: int) -> Sound:
+_sounds: WeakValueDictionary[object, Sound] = WeakValueDictionary()
+
+
+def _sound(recording: Recording, settings: Settings) -> Sound:
     """Shared between pages, so that a long recording's envelope is measured once."""
-    return Sound(speech.Audio(path))
+    audio = audio_of(recording, settings)
+    return _sounds.setdefault((audio.path, audio.key), Sound(audio))

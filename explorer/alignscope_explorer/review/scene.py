@@ -15,7 +15,7 @@ from alignscope_explorer.review.word_index import Span
 WIDEST_SECONDS = 120.0  # in a wider window, words are too small to draw
 TOKEN_SECONDS = 20.0
 CONTEXT_WORDS = 12
-TEMPORARY = "Edits to this recording last only until this page is closed or reloaded. Export them (X) to keep them"
+TABS = [("queue", "Queue"), ("corpus", "Corpus"), ("files", "Files"), ("search", "Find"), ("compare", "Compare")]
 
 
 def scene(session: Session) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def scene(session: Session) -> dict[str, Any]:
         "play": effects.play,
         "notice": effects.notice,
         "snap": session.snap,
-        "list": session.listing.show() | {"tabs": _tabs(session)},
+        "list": session.listing.show() | {"tabs": TABS},
         "waiting": session.awaited is not None,
         "empty": _why_empty(session),
         "texts": texts,
@@ -38,7 +38,7 @@ def scene(session: Session) -> dict[str, Any]:
     reviewed, doubtful = outline.reviewed.sum(), outline.doubtful.sum()
     shown |= {
         "sound": desk.sound.facts,
-        "title": desk.name or desk.sound.audio.path.name,
+        "title": desk.row.label,
         "progress": f"{reviewed:,} of {len(outline.reviewed):,} reviewed · {doubtful:,} doubtful",
         "tiers": tiers(desk, session.view),
         "overview": outline.overview(desk.sound.audio.duration),
@@ -103,11 +103,6 @@ def _spreads(entry: Entry) -> tuple[float, float]:
     return 0.0 if entry.start_by else word.start_spread or 0.0, 0.0 if entry.end_by else word.end_spread or 0.0
 
 
-def _tabs(session: Session) -> list[tuple[str, str]]:
-    corpus = [("corpus", "Corpus"), ("files", "Files")] if session.corpus else []
-    return [("queue", "Queue"), *corpus, ("search", "Find"), ("compare", "Compare")]
-
-
 def _ahead(session: Session, desk: OpenReview) -> Span | None:
     """The window that Enter would show next."""
     index = session.listing.following(waiting=True)
@@ -118,8 +113,8 @@ def _ahead(session: Session, desk: OpenReview) -> Span | None:
 
 
 def _why_empty(session: Session) -> str:
-    if session.awaited and session.corpus:
-        name, fraction = session.corpus.working or (session.awaited.name, 0.0)
+    if session.awaited:
+        name, fraction = session.workspace.shelf_of(session.awaited.name).working or (session.awaited.name, 0.0)
         turn = "" if name == session.awaited.name else f" {session.awaited.name} is next."
         return f"Aligning {name}: {fraction:.0%}.{turn}"
     return session.trouble or "There is nothing to review yet. Open a recording and its text in Explore."
@@ -129,10 +124,8 @@ def _keeping(session: Session, desk: OpenReview) -> dict[str, Any]:
     """Where edits are kept, and all that stands in the way."""
     warnings = []
     saved, kept = ["good", "Saved"], f"Every edit is written to {STORE_NAME} in the folder served."
-    if desk.temporary:
-        saved, kept = ["pending", "Kept in this page"], f"{TEMPORARY}."
-        advice = "" if session.corpus else ", or serve their folder with “alignscope serve FOLDER”"
-        warnings.append(["warning", f"{TEMPORARY}{advice}.", "Export", "export"])
+    if desk.shelf is session.workspace.own:
+        kept = f"Every edit is kept {session.workspace.uploads.terms}."
     if desk.review.unsaved or not os.access(desk.review.folder, os.W_OK):
         saved = ["bad", "Cannot save"]
         warnings.append(
@@ -140,11 +133,13 @@ def _keeping(session: Session, desk: OpenReview) -> dict[str, Any]:
         )
     if desk.document.notice:
         warnings.append(["warning", desk.document.notice, "See (Shift+R)", "set_aside"])
-    if session.corpus and desk.name and not desk.imported and desk.realigner is None:
-        why = session.corpus.problems.get(desk.name, "The model is still listening to this recording.")
+    if other := desk.other_settings:
+        text = f"This review was aligned with {other}, unlike this server's others, and goes on in that way."
+        warnings.append(["warning", text, *(() if desk.row.imported else ("Align it again", "align_again"))])
+    if not desk.imported and desk.realigner is None:
+        why = desk.shelf.problems.get(desk.name, "The model is still listening to this recording.")
         warnings.append(["warning", f"Edits are saved, but their neighbours are not re-aligned. {why}"])
-    at_risk = desk.temporary and desk.review.revision > desk.exported
-    return {"saved": saved, "kept": kept, "warnings": warnings, "atRisk": at_risk}
+    return {"saved": saved, "kept": kept, "warnings": warnings}
 
 
 def _details(desk: OpenReview, entry: Entry) -> dict[str, Any]:

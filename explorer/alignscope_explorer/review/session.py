@@ -1,22 +1,23 @@
 """Where one page stands in a review: the open recording, the selection and the list. One thread at a time uses it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from alignscope import speech
-from alignscope.annotation.review import Change, Edge, Entry
+from alignscope.annotation.review import Change, Edge, Entry, StoreError
 from alignscope.annotation.tiers import doubt_about_tier
 from alignscope.errors import AlignscopeError, InputError
-from alignscope_explorer.review.corpus import Corpus, NotAligned
 from alignscope_explorer.review.listing import CorpusQueue, Disagreements, FileQueue, Files, Listing, Place
 from alignscope_explorer.review.open_review import OpenReview
-from alignscope_explorer.review.strays import Strays
 from alignscope_explorer.review.word_index import Id, Span
-from alignscope_explorer.state.recording import OpenRecording
+from alignscope_explorer.state.shelf import NotAligned
+from alignscope_explorer.state.state import ReviewPlace
+from alignscope_explorer.state.workspace import SPEECH_EXAMPLE, TIE_EXAMPLE, Workspace
 
 WINDOW_SECONDS = 2.5
 CONTEXT_SECONDS = 1.0
+SAME_MOMENT_SECONDS = 0.045  # Explore selects whole frames
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,7 @@ class Effects:
 
 @dataclass
 class Session:
-    corpus: Corpus | None
-    strays: Strays
-    author: str | None = None
+    workspace: Workspace
     desk: OpenReview | None = None
     cursor: Id | None = None
     edge: Edge = "start"
@@ -68,18 +67,30 @@ class Session:
     effects: Effects = field(default_factory=Effects)
 
     def __post_init__(self) -> None:
-        self._finished = 0
+        self._finished, self._begun = 0, False
         self._unasked = False  # whether the awaited file was our choice, not the user's
         self.listing: Listing = self.new_listing(FileQueue)
 
     def new_listing(self, kind: type[Listing], *arguments: Any) -> Any:
-        return kind(lambda: self.desk, self.corpus, *arguments)
+        return kind(lambda: self.desk, self.workspace, *arguments)
 
     @property
     def open_desk(self) -> OpenReview:
         if self.desk is None:
             raise InputError("No recording is open yet.")
         return self.desk
+
+    @property
+    def name(self) -> str | None:
+        """That of the recording which is open, or being aligned."""
+        return self.desk.name if self.desk else self.awaited.name if self.awaited else None
+
+    @property
+    def place(self) -> ReviewPlace | None:
+        if self.desk is None:
+            return None
+        moment = None if self.cursor is None else self.desk.moment_of(self.cursor, self.edge)
+        return ReviewPlace(self.cursor, self.edge, self.view, moment, self.desk.review.revision)
 
     @property
     def entry(self) -> Entry:
@@ -137,7 +148,7 @@ class Session:
         self.go(self.listing.places[index], play=play)
 
     def go(self, place: Place, *, play: bool = True) -> None:
-        if place.name is not None and (self.desk is None or place.name != self.desk.name):
+        if self.desk is None or place.name != self.desk.name:
             self._open(place.name)
         if self.desk is None:
             self.awaited = self.awaited and place
@@ -173,91 +184,105 @@ class Session:
         if self.desk is not None and self.cursor not in self.desk.outline:
             self.select(self.desk.outline.nearest(sum(self.view) / 2), play=False)
 
-    def begin(self) -> None:
-        """Open the file that was edited last, or else the first one that can be aligned."""
-        if self.corpus is None or not self.corpus.items:
+    def follow(self, name: str | None, time: float | None, place: ReviewPlace | None) -> None:
+        """Go to the page's recording: where a link says, or to the moment that was selected in Explore."""
+        workspace, first, self._begun = self.workspace, not self._begun, True
+        if first and workspace.is_corpus:
+            workspace.scan()
+            workspace.shelves[0].align_all()
+        if name is not None:
+            self.go(Place(name, place.word if place else None), play=False)
+        elif first:
+            self._open_likeliest()
+        if self.desk is None:
             return
-        stored = [file for name, file in self.corpus.store.progress().items() if name in self.corpus.items]
-        latest = max(stored, key=lambda file: (file.reviewed < file.words, file.edited or ""), default=None)
-        untried = (name for name in self.corpus.items if name not in self.corpus.problems)
-        if name := latest.name if latest else next(untried, None):
-            self.go(Place(name), play=False)
-            self._unasked = self.awaited is not None
-
-    def follow(self, recording: OpenRecording, time: float | None) -> None:
-        """Open the explorer's recording, at the moment selected there."""
-        if self.desk is None or recording.audio != self.desk.sound.audio.path:
-            items = self.corpus.items.values() if self.corpus else ()
-            if name := next((item.name for item in items if item.audio == recording.audio), None):
-                self.go(Place(name), play=False)
-            else:
-                self._open_stray(recording)
-        elif self.desk.item is None and self.strays.is_new(recording):
-            self._open_stray(recording)
-        if self.desk is not None and time is not None:
+        if place and place.moment is None:
+            self.edge, self.view, self.effects.view = place.edge, place.view, place.view
+        elif time is not None and not (place and abs(time - (place.moment or 0.0)) < SAME_MOMENT_SECONDS):
             self.select(self.desk.outline.nearest(time), play=False)
 
     def refresh(self) -> None:
-        """Take in what happened meanwhile: finished alignments, changed files, other people's edits."""
-        corpus, desk = self.corpus, self.desk
-        if corpus and self.awaited and self.awaited.name and not corpus.is_pending(self.awaited.name):
+        """Take in what happened meanwhile: finished alignments, changed or renamed files, other people's edits."""
+        workspace, desk = self.workspace, self.desk
+        if self.awaited and not workspace.shelf_of(self.awaited.name).is_pending(self.awaited.name):
             place, self.awaited = self.awaited, None
-            if problem := corpus.problems.get(place.name or ""):
+            if problem := workspace.shelf_of(place.name).problems.get(place.name):
                 self.trouble = f"{place.name} could not be aligned. {problem}"
                 if self._unasked:
-                    self.begin()
+                    self._open_likeliest()
             else:
                 self.go(place, play=False)
-        elif desk and desk.item and desk.review.changed_sources():
-            place, self.desk = Place(desk.name, self.cursor), None
-            self.go(place, play=False)
+        elif desk and (desk.review.changed_sources() or not desk.row.recording.audio.exists()):
+            desk.shelf.scan(now=desk.row.recording.audio.exists() or desk.name in desk.shelf.rows)
+            self.reopen(desk)
         elif desk and (outcome := desk.review.refresh()):
-            # What the next key acts on must not change under the user's hands.
-            cursor, menu = self.cursor, self.menu
-            self.take(outcome)
-            self.cursor, self.menu, self.effects.view = cursor if cursor in desk.outline else None, menu, None
-        if corpus and corpus.finished != self._finished:
-            self._finished = corpus.finished
-            if self.desk and self.desk.emissions is None:
-                self.desk.use(speech.cached_emissions(self.desk.sound.audio, model=corpus.model))
+            if desk.review.name != desk.name or desk.shelf.settings_of(desk.review) != desk.settings:
+                self.reopen(desk)
+            else:
+                # What the next key acts on must not change under the user's hands.
+                cursor, menu = self.cursor, self.menu
+                self.take(outcome)
+                self.cursor, self.menu, self.effects.view = cursor if cursor in desk.outline else None, menu, None
+        if (finished := sum(shelf.finished for shelf in workspace.shelves)) != self._finished:
+            self._finished = finished
+            if self.desk:
+                self.desk.look_for_emissions()
             if isinstance(self.listing, CorpusQueue):
                 self.listing.refill()
-        if corpus and self.after_model and self.desk and self.desk.name and not corpus.is_pending(self.desk.name):
-            if problem := corpus.problems.get(self.desk.name):
+        if self.after_model and self.desk and not self.desk.shelf.is_pending(self.desk.name):
+            if problem := self.desk.shelf.problems.get(self.desk.name):
                 self.after_model = None
                 raise InputError(problem)
             self.after_model()
 
+    def reopen(self, desk: OpenReview) -> None:
+        """Under the name that its files now have."""
+        with suppress(StoreError):  # it was removed, which opening it says
+            desk.review.refresh()
+        name = desk.review.name if desk.review.name in desk.shelf.rows else desk.name
+        place, self.desk = Place(name, self.cursor), None
+        self.go(place, play=False)
+
+    def _open_likeliest(self) -> None:
+        """In a corpus, the file that was edited last, or else the first that can be aligned. Otherwise the example."""
+        shelf = self.workspace.shelves[0]
+        if not self.workspace.is_corpus or not (names := shelf.leading()):
+            self.go(Place(SPEECH_EXAMPLE), play=False)
+            return
+        rows = shelf.rows
+        stored = [
+            file for name, file in shelf.store.progress().items() if name in rows and rows[name].recording.has_sound
+        ]
+        latest = max(stored, key=lambda file: (file.reviewed < file.words, file.edited or ""), default=None)
+        if name := latest.name if latest else next((name for name in names if name not in shelf.problems), None):
+            self.go(Place(name), play=False)
+            self._unasked = self.awaited is not None
+
     def _open(self, name: str) -> None:
-        assert self.corpus is not None
-        item, self._unasked = self.corpus.items[name], False
+        self._use(None)
+        self._unasked = False
         try:
-            desk = OpenReview(self.corpus.open(name, self.author), item.audio, item)
+            if name == TIE_EXAMPLE or not self.workspace.row(name).recording.has_sound:
+                self.trouble = "What is open has scores but no sound. Open a recording and its text in Explore."
+                return
+            shelf = self.workspace.shelf_of(name)
+            desk = OpenReview(self.workspace.review(name), shelf)
         except NotAligned:
-            self.corpus.hurry(name)
-            self._use(None, awaited=Place(name))
+            shelf.hurry(name)
+            self.awaited = Place(name)
         except (AlignscopeError, OSError) as error:
-            self._use(None)
             self.trouble = f"{name} cannot be opened. {getattr(error, 'strerror', error)}"
         else:
-            if not item.imported:
-                desk.use(speech.cached_emissions(desk.sound.audio, model=self.corpus.model))
+            if not desk.imported:
+                desk.look_for_emissions()
                 if desk.emissions is None:
-                    self.corpus.hurry(name)
+                    shelf.hurry(name)
             self._use(desk)
-            if item.imported and (doubt := doubt_about_tier(desk.document.frame)):
+            if desk.imported and (doubt := doubt_about_tier(desk.document.frame)):
                 self.say(f"{doubt} The corpus table (C) has a row for each tier.")
 
-    def _open_stray(self, recording: OpenRecording) -> None:
-        if recording.audio is None:
-            if self.desk is None:
-                self.trouble = f"{recording.name} has scores but no sound. Open a recording and its text in Explore."
-            return
-        self._use(self.strays.desk(recording, recording.audio))
-        self._select_worst(play=False)
-
-    def _use(self, desk: OpenReview | None, awaited: Place | None = None) -> None:
-        self.desk, self.awaited, self.trouble = desk, awaited, ""
+    def _use(self, desk: OpenReview | None) -> None:
+        self.desk, self.awaited, self.trouble = desk, None, ""
         self.cursor, self.menu, self.after_model, self.moves = None, None, None, []
         self.view = self.effects.view = (0.0, WINDOW_SECONDS)
         self.say("")
@@ -274,7 +299,6 @@ class Session:
         self.listing, self.menu = listing, None
         self.say("")
         if isinstance(listing, Files):
-            here = self.awaited or Place(self.desk.name if self.desk else None)
-            listing.index = next((i for i, place in enumerate(listing.places) if place.name == here.name), -1)
+            listing.index = next((i for i, place in enumerate(listing.places) if place.name == self.name), -1)
         elif listing.places and go:
             self.go_to_row(0)

@@ -1,13 +1,15 @@
 """A recording as the browser gets it: tiles of samples with their spectrogram, and an envelope of the whole."""
 
 import math
-from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 from uuid import uuid4
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from alignscope.errors import InputError
+from alignscope.lazy import lazy
 from alignscope.speech import Audio
 
 TILE_FRAMES = 1000
@@ -21,12 +23,21 @@ SNAP_SECONDS = 0.01
 
 
 class Sound:
+    _open: ClassVar["WeakValueDictionary[str, Sound]"] = WeakValueDictionary()
+
     def __init__(self, audio: Audio) -> None:
         self.audio = audio
-        self.key = uuid4().hex
+        self.key = uuid4().hex  # known only to the pages that have it open
+        self._open[self.key] = self
         self._hop = round(HOP_SECONDS * audio.rate)
         self._transform_length = 16 * math.ceil(audio.rate / BIN_HERTZ / 16)  # the FFT is slow on large primes
         self._bins = int(min(CEILING_HERTZ, audio.rate / 2) * self._transform_length / audio.rate)
+
+    @classmethod
+    def with_key(cls, key: str) -> "Sound":
+        if (sound := cls._open.get(key)) is None:
+            raise InputError("That recording is no longer open.")
+        return sound
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -56,7 +67,7 @@ class Sound:
         levels = (2 * (decibels - FLOOR_DECIBELS)).clip(0, 255).astype(np.uint8)
         return {"samples": samples[half + 1 : half + 1 + length].astype("<f4").tobytes(), "spectrum": levels.tobytes()}
 
-    @cached_property
+    @lazy
     def envelope(self) -> bytes:
         """The peak of each of up to ENVELOPE_POINTS equal stretches, with the highest at 255."""
         points = min(ENVELOPE_POINTS, math.ceil(self.audio.duration / 0.01))

@@ -1,27 +1,36 @@
-"""The Review view: ties a session to the browser, and to the selection that the page's views share."""
+"""The Review view: ties a session to the browser, and to the recording and the selection that the page's views share.
+
+The session belongs to one worker thread and the state to the event loop. Only values pass between them.
+"""
 
 import json
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import panel as pn
+from param.parameterized import batch_call_watchers
 
 from alignscope.annotation import Annotation
 from alignscope.errors import InputError
 from alignscope_explorer.review.commands import COMMANDS
-from alignscope_explorer.review.corpus import corpus_at
-from alignscope_explorer.review.explaining import moment_of, recording_of
 from alignscope_explorer.review.scene import scene, tiers
 from alignscope_explorer.review.session import Effects, Session
-from alignscope_explorer.review.strays import Strays
+from alignscope_explorer.review.sound import Sound
 from alignscope_explorer.review.widget import ReviewWidget
-from alignscope_explorer.state.recording import OpenRecording
 from alignscope_explorer.state.runner import describe, is_served
-from alignscope_explorer.state.state import State
+from alignscope_explorer.state.state import ReviewPlace, State
+from alignscope_explorer.state.workspace import Workspace
 
 _SOUND_THREADS = ThreadPoolExecutor(4, "alignscope-sound")
+
+
+class Shared(NamedTuple):
+    """What the state says of where the review should be."""
+
+    name: str | None
+    time: float | None
+    place: ReviewPlace | None
 
 
 class ReviewView(pn.viewable.Viewer):
@@ -30,16 +39,16 @@ class ReviewView(pn.viewable.Viewer):
     def __init__(self, state: State, folder: str | Path | None = None) -> None:
         super().__init__()
         self._state = state
-        corpus = None if folder is None else corpus_at(Path(folder).resolve(), state.model)
-        self._session = Session(corpus, Strays(state.access, pn.state.user), pn.state.user)
+        self._followed: Shared | None = None
+        if folder is not None:
+            state.workspace = Workspace(folder, state.workspace.settings)
+            self._followed = self._shared()  # the folder comes before whatever is being explored
+        self._session = Session(state.workspace)
         # One thread, so that commands keep their order; not the event loop's, so that no other page waits for them.
         self._worker = ThreadPoolExecutor(1, "alignscope-review")
-        self._begun = self._explaining = False
-        self._followed: tuple[OpenRecording | None, float | None] = (None, None)
-        self._explained: tuple[object, OpenRecording | None] = (None, None)
         size = {"sizing_mode": "stretch_both"} if is_served() else {"sizing_mode": "stretch_width", "height": 660}
-        self._widget = ReviewWidget(self._answer, dark=state.param.dark, served=is_served(), **size)
-        state.param.watch(self._on_state, ["view", "recording", "time"])
+        self._widget = ReviewWidget(self._answer, self._deliver, dark=state.param.dark, served=is_served(), **size)
+        state.param.watch(self._on_state, ["view", "chosen", "time", "review_place", "recording"])
 
     def __panel__(self) -> ReviewWidget:
         return self._widget
@@ -47,21 +56,27 @@ class ReviewView(pn.viewable.Viewer):
     @property
     def annotation(self) -> Annotation:
         """The open recording's words as they stand, edits included."""
-        return self._session.open_desk.document.annotation()
+        return self._worker.submit(lambda: self._session.open_desk.document.annotation()).result()
+
+    def _shared(self) -> Shared:
+        state = self._state
+        explored = state.recording is not None and state.recording.name == state.chosen
+        return Shared(state.chosen, state.time if explored else None, state.review_place)
 
     def _answer(self, request: dict[str, Any]) -> "Future[Any]":
         if request["kind"] == "command":
-            return self._worker.submit(self._run, request)
+            news = None
+            if request["command"] == "refresh" and self._followed != self._shared():
+                news = self._followed = self._shared()
+            return self._worker.submit(self._run, request, news)
         if request["kind"] == "tiers":
             return self._worker.submit(lambda: tiers(self._session.open_desk, tuple(request["view"])))
-        sound = self._session.open_desk.sound
-        if sound.key != request["recording"]:
-            raise InputError("That recording is no longer open.")
+        sound = Sound.with_key(request["recording"])
         if request["kind"] == "tile":
             return _SOUND_THREADS.submit(sound.tile, int(request["index"]))
         return _SOUND_THREADS.submit(lambda: sound.envelope)
 
-    def _run(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _run(self, request: dict[str, Any], news: Shared | None) -> dict[str, Any]:
         """Run one command. Even one that fails is answered with a scene, since a conflict changes the words."""
         session, failure = self._session, None
         session.effects = Effects()
@@ -69,60 +84,33 @@ class ReviewView(pn.viewable.Viewer):
         session.view, session.mark = (start, end), request.get("range")
         try:
             if request["command"] == "refresh":
-                self._catch_up()
+                session.follow(*(news or (None, None, None)))
             COMMANDS[request["command"]](session, **request["options"])
         except Exception as error:
             failure = {"message": describe(error), "refusal": isinstance(error, InputError)}
             session.keep_cursor()
-        if session.effects.explain:
-            self._widget.on_page(self._explain)
         if request.get("fresh"):
             session.effects.view = session.view
-        # As text, since Bokeh's own encoding of nested values takes longer than most commands.
-        return {"scene": json.dumps(scene(session) | {"failure": failure}), "download": session.effects.download}
+        return {
+            # As text, since Bokeh's own encoding of nested values takes longer than most commands.
+            "scene": json.dumps(scene(session) | {"failure": failure}),
+            "download": session.effects.download,
+            "standing": (session.name, session.place, session.effects.explain),
+        }
 
-    def _catch_up(self) -> None:
-        """Open something at first, and later go where the other views have gone."""
-        session, state = self._session, self._state
-        first, self._begun = not self._begun, True
-        if first and session.corpus:
-            session.corpus.scan()
-        (recording, time), self._followed = self._followed, (state.recording, state.time)
-        if state.recording is not None and (state.recording is not recording or state.time != time):
-            items = session.corpus.items.values() if session.corpus else ()
-            # A folder's own files come before the example that the explorer starts on.
-            if not items or state.recording.audio in (item.audio for item in items) or state.time is not None:
-                session.follow(state.recording, state.time)
-        if first and session.desk is None and session.awaited is None:
-            session.begin()
+    def _deliver(self, answer: Any) -> Any:
+        """On the event loop: tell the state where the review stands, unless the state has moved meanwhile."""
+        if isinstance(answer, dict) and "standing" in answer:
+            name, place, explain = answer.pop("standing")
+            if name is not None and self._followed == self._shared():
+                with batch_call_watchers(self._state):
+                    self._state.follow_review(name, place)
+                    self._followed = self._shared()
+                if explain:
+                    self._state.explain()
+        return answer
 
     def _on_state(self, *events: Any) -> None:
-        left_for_trellis = any(e.name == "view" and (e.old, e.new) == ("review", "explore") for e in events)
-        if left_for_trellis and self._session.desk and not self._explaining:
-            self._explain()
-        elif self._state.view == "review" or not self._widget.served:
+        moved = self._followed != self._shared() or any(event.name in ("view", "recording") for event in events)
+        if moved and (self._state.view == "review" or not self._widget.served):
             self._widget.nudge()
-
-    def _explain(self) -> None:
-        """Show the boundary in hand in the trellis."""
-        session, state = self._session, self._state
-        desk = session.open_desk
-        time = moment_of(desk, session.cursor, session.edge)
-        document, recording = self._explained
-        same = state.recording is not None and state.recording.audio == desk.sound.audio.path
-        if desk.item is None and same:
-            recording, document = state.recording, desk.document
-
-        def arrive() -> None:
-            self._explaining = True
-            try:
-                state.show(time)
-            finally:
-                self._explaining = False
-            self._followed = (state.recording, state.time)
-            self._explained = (desk.document, state.recording)
-
-        if document is desk.document and recording is state.recording:
-            arrive()
-        else:
-            state.open(partial(recording_of, desk, state.model), then=arrive)

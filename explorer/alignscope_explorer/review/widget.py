@@ -48,13 +48,16 @@ class ReviewWidget(JSComponent):
     _importmap: ClassVar = {"imports": _modules()}
     _stylesheets: ClassVar = [_stylesheet()]
 
-    def __init__(self, answer: Callable[[dict[str, Any]], "Future[Any]"], **params: Any) -> None:
+    def __init__(
+        self, answer: Callable[[dict[str, Any]], "Future[Any]"], deliver: Callable[[Any], Any], **params: Any
+    ) -> None:
+        """`answer` starts on a request. `deliver` gets its result on the event loop, and returns what is to be sent."""
         super().__init__(**params)
-        self._answer = answer
+        self._answer, self._deliver = answer, deliver
         self._page = pn.state.curdoc if self.served else None
 
     def on_page(self, callback: Callable[[], None]) -> None:
-        """From any thread: call back on the event loop, holding the page's lock."""
+        """Call back holding the page's lock."""
         if self._page is None:
             callback()
         elif self._page.session_context is not None:
@@ -71,7 +74,9 @@ class ReviewWidget(JSComponent):
 
     async def _handle_msg(self, request: dict[str, Any]) -> None:
         try:
-            reply = {"result": await asyncio.wrap_future(self._answer(request))}
+            result = await asyncio.wrap_future(self._answer(request))
         except Exception as error:
-            reply = {"error": describe(error)}
-        self.on_page(lambda: self._send_msg({"id": request["id"], **reply}))
+            message = describe(error)
+            self.on_page(lambda: self._send_msg({"id": request["id"], "error": message}))
+        else:
+            self.on_page(lambda: self._send_msg({"id": request["id"], "result": self._deliver(result)}))

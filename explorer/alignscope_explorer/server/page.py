@@ -3,18 +3,22 @@
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import panel as pn
 import panel_material_ui as pmui
 from panel.util import edit_readonly
 
+from alignscope.errors import InputError
+from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
 from alignscope_explorer.exploring.explorer import Explorer
-from alignscope_explorer.exploring.opening import served_file
-from alignscope_explorer.state import loading
-from alignscope_explorer.state.access import Access
+from alignscope_explorer.server.visit import Visit
+from alignscope_explorer.state import address
 from alignscope_explorer.state.runner import batch
 from alignscope_explorer.state.state import VIEWS, State
+from alignscope_explorer.state.workspace import Workspace
 from alignscope_explorer.ui import theme
+from alignscope_explorer.ui.address_bar import AddressBar
 from alignscope_explorer.ui.status import Status
 
 ICON = Path(__file__).with_name("icon.svg")
@@ -25,36 +29,38 @@ HEADER_TABS = {
 }
 
 
-def page(path: str | Path | None = None, *, model: str | None = None) -> pmui.Page:
-    """One visitor's page. `path` is a corpus folder, a recording or saved emissions; by default there is an example."""
-    access = Access.for_path(path)
-    file = Path(path).expanduser().resolve() if path is not None and not Path(path).expanduser().is_dir() else None
-    corpus = None if file else access.folder
-    asked = pn.state.session_args.get("view", [b""])[0].decode(errors="replace")
-    state = State(access=access, model=model, view=asked if asked in VIEWS else "review" if corpus else "explore")
+def page(
+    path: str | Path | None = None, settings: Settings = DEFAULT_SETTINGS, *, own_machine: bool = False
+) -> pmui.Page:
+    """One visitor's page. `path` is a corpus folder, a recording or saved emissions; by default there is an example.
+
+    `own_machine` says that whoever comes without a login is the user of this machine.
+    """
+    visit = Visit(own_machine)
+    workspace = Workspace(path, settings, visit.visitor)
+    workspace.uploads.note_visit()
+    state = State(workspace=workspace, view="review" if workspace.is_corpus else "explore")
     status = Status(state, floating=True)
-    if file is not None:
-        state.open(lambda progress: served_file(access, file.name, None, model, progress))
+    query = {name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()}
+    try:
+        if workspace.file and "recording" not in query:
+            query["recording"] = workspace.name_of(workspace.file)
+        address.restore(state, urlencode(query))
+    except InputError as error:
+        state.fail(str(error))
 
     holder = pn.Column(sizing_mode="stretch_both", styles={"min-height": "0"})
     built: dict[str, Any] = {}
 
     def build(view: str) -> Any:
         if view == "review":
-            return import_module("alignscope_explorer.review").ReviewView(state, corpus)
+            return import_module("alignscope_explorer.review").ReviewView(state)
         if view == "learn":
             return import_module("alignscope_explorer.learn").LearnView(state)
         return Explorer(state)
 
     def show(*_: object) -> None:
         with batch():
-            if (
-                state.recording is None
-                and not state.is_opening
-                and state.view != "learn"
-                and (state.view == "explore" or not corpus)
-            ):
-                state.open(lambda _: loading.speech_example())
             if state.view not in built:
                 built[state.view] = pn.Column(build(state.view), sizing_mode="stretch_both", styles={"min-height": "0"})
                 holder.append(built[state.view])
@@ -63,7 +69,7 @@ def page(path: str | Path | None = None, *, model: str | None = None) -> pmui.Pa
             tabs.active = VIEWS.index(state.view)
 
     tabs = pmui.TabMenu(items=[view.capitalize() for view in VIEWS], sx=HEADER_TABS, margin=(0, 24))
-    holder.append(status)
+    holder.extend([status, AddressBar(state), *visit.hidden])
     show()
     tabs.param.watch(lambda event: setattr(state, "view", VIEWS[event.new]), "active")
     state.param.watch(show, "view")
@@ -71,16 +77,17 @@ def page(path: str | Path | None = None, *, model: str | None = None) -> pmui.Pa
     shown = pmui.Page(
         title="alignscope",
         favicon=ICON,
-        header=[tabs],
+        header=[tabs, *visit.header],
         main=[holder],
         theme_config=theme.MATERIAL,
         sx={"& .header": {"background": theme.BLUE, "color": "white"}},
+        dark_theme=state.dark,
         busy_indicator=None,
         site_url="",
     )
     # A Page follows the busy flag of the whole server, which would keep it in memory for ever.
     with edit_readonly(shown):
         shown.busy = False
-    state.dark = shown.dark_theme
+    state.param.watch(lambda event: setattr(shown, "dark_theme", event.new), "dark")
     shown.param.watch(lambda event: setattr(state, "dark", event.new), "dark_theme")
     return shown

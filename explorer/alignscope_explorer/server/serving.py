@@ -10,7 +10,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from alignscope.errors import InputError
-from alignscope_explorer.state.access import Access
+from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
+from alignscope_explorer.state.workspace import Workspace
 
 LOGIN_PAGE = Path(__file__).with_name("login.html")  # Panel's own loads its logo from the network
 
@@ -22,7 +23,7 @@ def serve(
     *,
     password: str | None = None,
     show: bool = False,
-    model: str | None = None,
+    settings: Settings = DEFAULT_SETTINGS,
 ) -> None:
     """Serve the explorer on a corpus folder, a file or the examples, until interrupted.
 
@@ -34,7 +35,7 @@ def serve(
             f"Other machines can reach {address or 'every address'}, so it needs a login. "
             "Set ALIGNSCOPE_PASSWORD, or give --password."
         )
-    Access.for_path(path)  # a wrong path is reported here, not by every page
+    Workspace(path)  # a wrong path is reported here, not by every page
 
     import panel as pn
 
@@ -47,7 +48,7 @@ def serve(
         if not password and not is_loopback(urlsplit(f"//{host}").hostname or ""):
             return pn.pane.Str("Open this page as localhost.")
         server._tornado.websocket_origins.add(host)
-        return visitor_page(path, model=model)
+        return visitor_page(path, settings, own_machine=True)
 
     login = {"basic_auth": password, "login_template": str(LOGIN_PAGE), "logout_template": str(LOGIN_PAGE)}
     try:
@@ -80,7 +81,7 @@ def _warm_up() -> None:
 
     compiling.watch()
     example = loading.speech_example()
-    trellis = solve(example, example.settings).trellis
+    trellis = solve(example, example.options).trellis
     trellis.picture("loss", (0, 1), (0, 1), (1, 1))
     trellis.path_ties()
 

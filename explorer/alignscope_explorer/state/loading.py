@@ -1,63 +1,66 @@
-"""From what the user has, such as files, arrays or an example's name, to an `OpenRecording`."""
+"""From a name in the workspace, or from arrays, to an `OpenRecording`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import alignscope as als
 from alignscope import speech
-from alignscope.errors import InputError
-from alignscope.speech import Emissions, Transcript, examples
+from alignscope.annotation.review import Document, Review, edits
+from alignscope.annotation.review.retyping import RETYPED
+from alignscope.errors import AlignscopeError, InputError, NoPathError
+from alignscope.progress import Progress
+from alignscope.speech import Emissions, Recording, Settings, Transcript, examples
 from alignscope.speech.acoustic.vocabulary import DELIMITERS
+from alignscope.speech.pipeline import align_emissions
+from alignscope.speech.realign import transcript_of
+from alignscope.speech.sources import emissions_of
+from alignscope.speech.text.script import script_of
 from alignscope_explorer.state.recording import OpenRecording
-from alignscope_explorer.state.runner import Progress
+from alignscope_explorer.state.workspace import SPEECH_EXAMPLE, TIE_EXAMPLE, Workspace
 
 
 def speech_example() -> OpenRecording:
-    emissions = examples.speech()
     note = f"The voice does not say “{examples.UNSPOKEN_WORD}”. Drag a skip cost down, and watch the path."
-    return OpenRecording(
-        examples.SPEECH_TITLE, emissions, Transcript.from_emissions(emissions), note=note, audio=examples.AUDIO
-    )
+    return replace(from_emissions(examples.speech(), examples.SPEECH_TITLE), note=note, name=SPEECH_EXAMPLE)
 
 
 def tie_example() -> OpenRecording:
-    emissions, note = examples.tie(), "Click the marked cell to see where torchaudio takes the worst of three ways in."
-    return OpenRecording(examples.TIE_TITLE, emissions, Transcript.from_emissions(emissions), note=note)
+    note = "Click the marked cell to see where torchaudio takes the worst of three ways in."
+    return replace(from_emissions(examples.tie(), examples.TIE_TITLE), note=note, name=TIE_EXAMPLE)
 
 
-EXAMPLES: dict[str, Callable[[], OpenRecording]] = {
-    examples.SPEECH_TITLE: speech_example,
-    examples.TIE_TITLE: tie_example,
-}
+def by_name(workspace: Workspace, name: str, model: str, progress: Progress) -> OpenRecording:
+    """As its review stands, if anyone has corrected it. `model` is "" for the review's own, or else the server's."""
+    if name == TIE_EXAMPLE:
+        return tie_example()
+    shelf, settings, review = workspace.shelf_of(name), workspace.with_model(model), None
+    row = shelf.rows[name]
+    if row.imported or name in shelf.store.progress():
+        review = workspace.review(name, progress)
+        settings = replace(shelf.settings_of(review), model=settings.model) if model else shelf.settings_of(review)
+    recording = replace(row.recording, emissions=None) if model else row.recording
+    if review and (row.imported or _is_corrected(review.document)):
+        opened = _as_reviewed(review, emissions_of(recording, settings, progress), settings, row.label)
+    elif name == SPEECH_EXAMPLE and not model:
+        opened = speech_example()
+    else:
+        opened = from_recording(recording, settings, progress)
+    return replace(opened, title=row.label, name=name, model=model, revision=review.revision if review else 0)
 
 
-def from_file(
-    source: Path,
-    transcript: Path | str | None = None,
-    *,
-    vocabulary: Path | Sequence[str] | None = None,
-    model: str | None = None,
-    progress: Progress | None = None,
-) -> OpenRecording:
-    """Audio or saved emissions. `transcript` is as for `align_recording`; saved emissions may bring their own."""
-    if source.suffix.lower() in speech.EMISSION_SUFFIXES:
-        return from_emissions(speech.load_emissions(source, vocabulary), transcript, source.name)
-    if transcript is None:
-        raise InputError(f"{source.name} needs a transcript: give a text file, or type the words.")
-    result = speech.align_recording(source, transcript, model=model, progress=progress)
-    return OpenRecording.from_result(result, source.name, audio=source)
+def from_recording(recording: Recording, settings: Settings, progress: Progress | None = None) -> OpenRecording:
+    if not recording.has_sound and recording.transcript is None and recording.text is None:
+        return from_emissions(emissions_of(recording, settings), recording.audio.name, settings)
+    return OpenRecording.from_result(speech.align(recording, settings, progress), recording.audio.name)
 
 
-def from_emissions(emissions: Emissions, transcript: Path | str | None, name: str) -> OpenRecording:
-    """With text, it goes through the pipeline. Saved tokens are a problem already set, and open as plain CTC."""
-    note = " ".join(emissions.notes)
-    if transcript is None:
-        return OpenRecording(name, emissions, Transcript.from_emissions(emissions), note=note)
-    return replace(OpenRecording.from_result(speech.align_recording(emissions, transcript), name), note=note)
+def from_emissions(emissions: Emissions, title: str, settings: Settings | None = None) -> OpenRecording:
+    """Saved tokens are a problem already set, and open as plain CTC."""
+    how: dict[str, Any] = {"language": settings.language, "romanize": settings.romanize} if settings else {}
+    return OpenRecording(title, emissions, Transcript.from_emissions(emissions, **how), note=" ".join(emissions.notes))
 
 
 def from_arrays(
@@ -71,9 +74,56 @@ def from_arrays(
         raise InputError(f"The scores have {scores.shape[1]} columns, but the vocabulary has {len(labels)} labels.")
     delimiter = next((labels.index(label) for label in DELIMITERS if label in labels), None)
     emissions = Emissions(scores, labels, blank, delimiter, frame_seconds, tokens=np.asarray(checked.tokens))
-    return from_emissions(emissions, None, "Arrays")
+    return from_emissions(emissions, "Arrays")
 
 
-def typed(text: str) -> str:
-    """Text from a page, for `align_recording`, which takes a single line that ends in ".txt" for a file's name."""
-    return text + "\n"
+def with_text(opened: OpenRecording, text: str) -> OpenRecording:
+    """Scores that have no review, with other words."""
+    title = opened.title.removesuffix(" (edited)") + " (edited)"
+    return OpenRecording.from_result(align_emissions(opened.emissions, script_of(text)), title)
+
+
+def retype(workspace: Workspace, name: str, text: str, progress: Progress) -> None:
+    """Make the text an edit in the recording's review, if it can be aligned at all."""
+    script, shelf = script_of(text), workspace.shelf_of(name)
+    earlier, recording = shelf.store.open(name), shelf.rows[name].recording
+    settings = shelf.settings_of(earlier) if earlier else workspace.settings
+    typed = align_emissions(emissions_of(recording, settings, progress), script, settings).annotation
+    try:
+        review = workspace.review(name, progress)
+    except AlignscopeError:  # it has no transcript, or none that fits: every word is then the edit's
+        shelf.add(shelf.rows[name], replace(typed, words=(), untranscribed=(), utterances=()))
+        review = workspace.review(name, progress)
+    review.edit(edits.retype, typed)
+
+
+def _is_corrected(document: Document) -> bool:
+    changed = any(entry.typed or entry.start_by or entry.end_by for entry in document.entries)
+    return changed or any(entry.presence == "deleted" and entry.original_text for entry in document.removed)
+
+
+def _as_reviewed(review: Review, emissions: Emissions, settings: Settings, title: str) -> OpenRecording:
+    """The corrected text, with the boundaries that people placed as pins."""
+    document = review.document
+    transcript = transcript_of(document.entries, emissions, settings)
+    try:
+        result = align_emissions(emissions, transcript, settings, pins=list(_pins(document, transcript, emissions)))
+    except NoPathError:  # a person can make a word shorter than its letters' frames
+        result = align_emissions(emissions, transcript, settings)
+    typed = sum(entry.typed for entry in document.entries)
+    deleted = sum(entry.presence == "deleted" and bool(entry.original_text) for entry in document.removed)
+    placed = sum(bool(entry.start_by or entry.end_by) for entry in document.entries)
+    counts = {"typed": typed, "deleted": deleted, "placed by hand": placed}
+    summary = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
+    note = f"With the words edited in its review: {summary}. Its files are unchanged." if summary else ""
+    return replace(OpenRecording.from_result(result, title), note=note, can_undo_text=review.steps()[0] == RETYPED)
+
+
+def _pins(document: Document, transcript: Transcript, emissions: Emissions) -> Iterator["als.Pin"]:
+    for entry, (first, stop) in zip(document.entries, transcript.word_tokens.tolist(), strict=True):
+        if entry.word.span and stop > first:
+            start, end = (min(round(time / emissions.frame_seconds), emissions.frames - 1) for time in entry.word.span)
+            if entry.start_by:
+                yield als.Pin(first, start=start)
+            if entry.end_by and end > start + 1:
+                yield als.Pin(stop - 1, end=end - 1)  # a frame is left for the delimiter

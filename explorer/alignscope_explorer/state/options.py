@@ -31,9 +31,9 @@ class SearchOptions:
         costs = (self.skip_cost, self.word_cost, self.wildcard_cost, *self.own_costs.values())
         return self.topology == "ctc" and all(map(math.isinf, costs))
 
-    @property
-    def costs(self) -> Costs:
-        return replace(DEFAULT_COSTS, word=self.word_cost, wildcard=self.wildcard_cost)
+    def costs(self, others: Costs) -> Costs:
+        """`others` has the costs that no slider sets."""
+        return replace(others, word=self.word_cost, wildcard=self.wildcard_cost)
 
     def with_cost(self, name: str, cost: Any) -> "SearchOptions":
         return replace(self, **{name: cost})
@@ -41,20 +41,20 @@ class SearchOptions:
     def with_own_cost(self, target: Target, cost: float) -> "SearchOptions":
         return replace(self, own_costs={**self.own_costs, target: cost})
 
-    def cost_of(self, target: Target, transcript: Transcript) -> float:
+    def cost_of(self, target: Target, transcript: Transcript, others: Costs) -> float:
         """What it costs now to drop this token, or this word as a whole."""
         if target in self.own_costs:
             return self.own_costs[target]
         if target[0] == "token":
             return self.skip_cost
-        rows = trellis_options(transcript, self.costs)["group_skips"]
+        rows = trellis_options(transcript, self.costs(others))["group_skips"]
         return math.inf if rows is None else float(rows[target[1], 2])
 
-    def options(self, transcript: Transcript) -> dict[str, Any]:
+    def options(self, transcript: Transcript, others: Costs = DEFAULT_COSTS) -> dict[str, Any]:
         options: dict[str, Any] = {"topology": self.topology, "tie_rule": self.tie_rule, "skip_cost": self.skip_cost}
         if not len(transcript):
             return options | {"wildcard_cost": self.wildcard_cost}
-        options |= trellis_options(transcript, self.costs)
+        options |= trellis_options(transcript, self.costs(others))
         for (kind, index), cost in self.own_costs.items():
             if kind == "token":
                 options["skip_cost"] = np.broadcast_to(options["skip_cost"], len(transcript.tokens)).astype(float)

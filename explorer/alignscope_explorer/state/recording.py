@@ -1,16 +1,16 @@
 """What the explorer aligns: a model's scores, and a transcript spelled in its vocabulary."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.text.transcript import Transcript
-from alignscope_explorer.state.options import PIPELINE, SearchOptions
+from alignscope_explorer.state.options import SearchOptions, Target
 
 if TYPE_CHECKING:
     from alignscope import Pin
@@ -19,25 +19,48 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class OpenRecording:
-    name: str
+    title: str
     emissions: Emissions
     transcript: Transcript
-    settings: SearchOptions = field(default_factory=SearchOptions)
+    options: SearchOptions = field(default_factory=SearchOptions)
     """Where the controls stand when it is opened."""
-    pins: "Sequence[Pin]" = ()
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    """The options of `align` that no control changes, such as pins."""
     note: str = ""
     """What the user should know of it, such as that the voice is synthetic."""
-    audio: Path | None = None
     result: "AlignedRecording | None" = None
+    name: str | None = None
+    """In the workspace. Arrays have none."""
+    model: str = ""
+    """The one that the page asked for, if any."""
+    revision: int = 0
+    """That of its review when it was opened."""
+    can_undo_text: bool = False
 
     @classmethod
-    def from_result(
-        cls, result: "AlignedRecording", name: str, *, audio: Path | None = None, pins: "Sequence[Pin] | None" = None
-    ) -> "OpenRecording":
-        """What `align_recording` aligned, under the pipeline's default costs."""
-        settings = replace(PIPELINE, topology=result.options["topology"])
-        pins = result.options["pins"] if pins is None else pins
-        return cls(name, result.emissions, result.transcript, settings, pins, audio=audio, result=result)
+    def from_result(cls, result: "AlignedRecording", title: str) -> "OpenRecording":
+        """What the pipeline aligned, under the costs that it used."""
+        costs = result.costs
+        options = SearchOptions(result.options["topology"], word_cost=costs.word, wildcard_cost=costs.wildcard)
+        controlled = options.options(result.transcript)
+        fixed = {name: value for name, value in result.options.items() if name not in controlled}
+        note = " ".join(result.emissions.notes)
+        return cls(title, result.emissions, result.transcript, options, fixed, note, result)
+
+    @property
+    def pins(self) -> "Sequence[Pin]":
+        return self.fixed.get("pins", ())
+
+    def align_options(self, options: SearchOptions) -> dict[str, Any]:
+        """The keywords of `align` for the controls in these positions."""
+        return {"blank": self.emissions.blank, **self.fixed, **options.options(self.transcript, self._other_costs)}
+
+    def cost_of(self, options: SearchOptions, target: Target) -> float:
+        return options.cost_of(target, self.transcript, self._other_costs)
+
+    @property
+    def _other_costs(self) -> Costs:
+        return self.result.costs if self.result else DEFAULT_COSTS
 
     @property
     def log_probs(self) -> np.ndarray:

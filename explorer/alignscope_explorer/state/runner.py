@@ -14,10 +14,10 @@ import panel as pn
 from panel.io.state import set_curdoc
 
 from alignscope.errors import AlignscopeError
+from alignscope.progress import Progress
 from alignscope_explorer.state import compiling
 
 Result = TypeVar("Result")
-Progress = Callable[[float], None]
 
 REPORT_SECONDS = 0.4
 log = logging.getLogger(__name__)

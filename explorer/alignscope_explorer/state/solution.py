@@ -102,7 +102,7 @@ def solve(
     recording: OpenRecording, settings: SearchOptions, previous: Solution | None = None, before: Solution | None = None
 ) -> Solution:
     """Align, reusing what the `previous` solution of this recording has worked out."""
-    options = {"blank": recording.emissions.blank, "pins": recording.pins, **settings.options(recording.transcript)}
+    options = recording.align_options(settings)
     if previous is not None and previous.settings.rounding == settings.rounding:
         return Solution(recording, settings, previous.log_probs, previous.trellis.with_options(**options), before)
     log_probs, grid = recording.log_probs, settings.rounding

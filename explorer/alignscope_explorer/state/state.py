@@ -4,24 +4,31 @@ import dataclasses
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import param
 
+from alignscope.annotation import Annotation
+from alignscope.annotation.review import Edge
 from alignscope.errors import AlignscopeError, InputError
-from alignscope_explorer.state.access import Access
+from alignscope.progress import Progress
+from alignscope.speech import Settings
+from alignscope.speech.pipeline import align_emissions
+from alignscope_explorer.state import loading
 from alignscope_explorer.state.options import SearchOptions
 from alignscope_explorer.state.recording import OpenRecording, SmallExample
-from alignscope_explorer.state.runner import Progress, Runner, batch
+from alignscope_explorer.state.runner import Runner, batch
 from alignscope_explorer.state.solution import Overlay, Solution, solve
+from alignscope_explorer.state.workspace import SPEECH_EXAMPLE, Workspace
 
 if TYPE_CHECKING:
     from alignscope import Alignment
 
 VIEWS = ("explore", "review", "learn")
 LAYERS = ("emission", "forward", "loss", "posterior")
-SETTINGS = [field.name for field in dataclasses.fields(SearchOptions)]
+OPTIONS = [field.name for field in dataclasses.fields(SearchOptions)]
 QUICK_CELLS = 150_000_000
 """A recording whose corridor has more cells opens on the one layer that needs no further search."""
 CLOSE_FRAMES = 20
@@ -29,10 +36,24 @@ GESTURE_SECONDS = 1.0
 """Changes closer together than this are one drag, and what moved is measured from before the first."""
 
 
+@dataclasses.dataclass(frozen=True)
+class ReviewPlace:
+    """Where the Review tab stands in the page's recording."""
+
+    word: int | str | None  # a word's identity in the review, or a stretch of untranscribed speech
+    edge: Edge
+    view: tuple[float, float]
+    moment: float | None = None  # the time at which the trellis explains that boundary
+    revision: int = 0
+
+
 class State(param.Parameterized):
-    access = param.ClassSelector(class_=Access, default=Access(), instantiate=False, doc="What the page may open.")
-    model = param.String(None, allow_None=True, doc="The model that the server was started with, if it named one.")
-    view = param.Selector(objects=VIEWS, doc="The tab in front.")
+    workspace = param.ClassSelector(class_=Workspace, instantiate=False, doc="What the page may open.")
+    chosen = param.String(None, allow_None=True, doc="The name of the recording that the tabs share.")
+    model = param.String("", doc="Another model than its own, with which it is explored.")
+    review_place = param.ClassSelector(class_=ReviewPlace)
+    shared_example = param.String("", doc="The example that was edited in Learn, as a link carries it.")
+    view = param.Selector(objects=VIEWS, default="explore", doc="The tab in front.")
     dark = param.Boolean(False)
 
     recording = param.ClassSelector(class_=OpenRecording, doc="Change it with `open`.")
@@ -60,15 +81,20 @@ class State(param.Parameterized):
     activities = param.Dict({}, doc="The slow jobs that are running: {label: fraction done}.")
 
     def __init__(self, **params: Any) -> None:
-        super().__init__(**params)
+        super().__init__(**{"workspace": params.get("workspace") or Workspace(), **params})
+        self.wanted: dict[str, Any] | None = None
+        """The options and the selection that a link asks for, until its recording is open in Explore."""
         self._opener = self.runner("Opening")
         self._solver = self.runner("Aligning", show_overtaken=True)
         self._changed_at = -math.inf
+        self._wanted_cell: tuple[int, int] | None = None
         self._before: Solution | None = None
         self._asked: SearchOptions | None = None
-        self.param.watch(self._realign, SETTINGS)
+        self.param.watch(self._realign, OPTIONS)
         if self.recording is not None:
-            self._adopt(solve(self.recording, self.recording.settings))
+            self._adopt(solve(self.recording, self.recording.options))
+        self.param.watch(self._on_view, "view")
+        self.param.watch(self._claim, [*OPTIONS, "time"])
 
     def runner(self, label: str, **options: Any) -> Runner:
         """A `Runner` whose errors, and whose progress under `label`, show on this page."""
@@ -85,7 +111,7 @@ class State(param.Parameterized):
 
     @property
     def settings(self) -> SearchOptions:
-        return SearchOptions(**{name: getattr(self, name) for name in SETTINGS})
+        return SearchOptions(**{name: getattr(self, name) for name in OPTIONS})
 
     @property
     def alignment(self) -> "Alignment":
@@ -95,6 +121,15 @@ class State(param.Parameterized):
         if self.solution.settings == self.settings:
             return self.solution.alignment
         return solve(self.recording, self.settings, self.solution).alignment
+
+    @property
+    def annotation(self) -> Annotation:
+        """The words as the controls stand now."""
+        alignment, recording = self.alignment, self.recording
+        if recording.result and self.settings == recording.options:
+            return recording.result.annotation
+        settings = self.workspace.settings.of(recording.result.annotation) if recording.result else Settings()
+        return align_emissions(recording.emissions, recording.transcript, settings, alignment=alignment).annotation
 
     @property
     def frames(self) -> tuple[int, int]:
@@ -111,17 +146,45 @@ class State(param.Parameterized):
         return selected if first <= selected < stop else (first + stop) // 2
 
     def open(self, load: Callable[[Progress], OpenRecording], then: Callable[[], None] = lambda: None) -> None:
-        """Load and align a recording off the event loop. If either fails, the present one stays."""
+        """Load and align a recording off the event loop. If either fails, the present one stays.
+
+        If it is the present one again, with other words or pins, the controls and the view stay as they are.
+        """
+        present, options, self.error = self.recording, self.settings, ""
 
         def work(progress: Progress) -> Solution:
             recording = load(progress)
-            return solve(recording, recording.settings)
+            if _is_same(recording, present) and options != present.options:
+                same_words = recording.words == present.words
+                with suppress(AlignscopeError):  # the new pins may leave no path at these costs
+                    return solve(recording, options if same_words else dataclasses.replace(options, own_costs={}))
+            return solve(recording, recording.options)
 
         def done(solution: Solution) -> None:
             self._adopt(solution)
             then()
 
         self._opener.submit(work, done)
+
+    def go(self, name: str | None, wanted: dict[str, Any], **values: Any) -> None:
+        """Stand where a link says. Explore opens the recording once it is in front, and then takes `wanted`."""
+        self.wanted = wanted if name else None
+        self._opener.cancel()
+        self.param.update(chosen=name, **values)
+        self._catch_up()
+
+    def follow_review(self, name: str, place: ReviewPlace | None) -> None:
+        if name != self.chosen:
+            self.wanted = None
+            self.param.update(chosen=name, model="")
+        self.review_place = place
+
+    def explain(self) -> None:
+        """Show in the trellis the boundary that Review has in hand."""
+        if self.view == "review":
+            self.view = "explore"
+        else:
+            self._catch_up(explain=True)
 
     @property
     def is_opening(self) -> bool:
@@ -131,16 +194,9 @@ class State(param.Parameterized):
         self._opener.cancel()
         self.param.trigger("error")  # as after a failure, what offered the other recording names this one again
 
-    def show(
-        self, seconds: float, load: Callable[[Progress], OpenRecording] | None = None, *, span: float = 1.5
-    ) -> None:
-        """Bring the trellis to the front, `span` seconds wide, with the best path's cell at `seconds` selected.
-
-        `load` gives the recording to open first, if it is not the present one.
-        """
-        if load is not None:
-            self.open(load, then=lambda: self.show(seconds, span=span))
-        elif self.solution is not None:
+    def show(self, seconds: float, *, span: float = 1.5) -> None:
+        """Bring the trellis to the front, `span` seconds wide, with the best path's cell at `seconds` selected."""
+        if self.solution is not None:
             with batch():
                 self.view = "explore"
                 self.look_at(seconds, span)
@@ -174,16 +230,81 @@ class State(param.Parameterized):
     def select_word(self, word: int) -> None:
         self.param.update(word=word, token=None, cell=None, time=self.solution.word_time(word))
 
+    def _on_view(self, event: param.parameterized.Event) -> None:
+        self._catch_up(explain=event.old == "review")
+
+    def _catch_up(self, *, explain: bool = False) -> None:
+        """Bring Explore, if it is in front, to the page's recording as its review now stands."""
+        if self.view != "explore" or (self.chosen is None and self.recording is not None and self.wanted is None):
+            return
+        name, model, place, opened = self.chosen, self.model, self.review_place, self.recording
+
+        def arrive() -> None:
+            if self.wanted is not None:
+                self._take_wanted()
+            if explain and place and place.moment is not None:
+                self.show(place.moment)
+
+        def load(progress: Progress) -> OpenRecording:
+            return loading.by_name(self.workspace, name or SPEECH_EXAMPLE, model, progress)
+
+        if opened and (opened.name, opened.model) == (name, model) and (not place or place.revision <= opened.revision):
+            arrive()
+        elif name is None and self.workspace.is_corpus:  # the example only fills in, and the folder stays first
+            self.open(load, then=lambda: setattr(self, "chosen", None))
+        else:
+            self.open(load, then=arrive)
+
+    def _claim(self, *_: object) -> None:
+        """Working on the example that filled in chooses it."""
+        if self.chosen is None and self.recording is not None:
+            self.chosen = self.recording.name
+
+    def _take_wanted(self) -> None:
+        """Indices in a link may be past the ends of a recording whose text has changed since."""
+        wanted, self.wanted, recording = self.wanted or {}, None, self.recording
+        counts = {"word": len(recording.words), "token": len(recording.tokens)}
+        options = vars(recording.options) | {name: wanted[name] for name in OPTIONS if name in wanted}
+        own = options["own_costs"].items()
+        options["own_costs"] = {(kind, index): cost for (kind, index), cost in own if 0 <= index < counts[kind]}
+        selection = {
+            name: wanted[name] if 0 <= wanted.get(name, -1) < count else None for name, count in counts.items()
+        }
+        start, end = wanted.get("viewport", (0.0, recording.duration))
+        self.look_at((start + end) / 2, end - start)
+        self.param.update(layer=wanted.get("layer", self.layer), time=wanted.get("time"), cell=None, **selection)
+        self._wanted_cell = wanted.get("cell")
+        self.param.update(**options)
+        if self.solution.settings == self.settings:
+            self._select_wanted_cell()
+        self.param.trigger("chosen")  # the address now comes from the state itself
+
+    def _select_wanted_cell(self) -> None:
+        """Which cells there are depends on the options, so this waits for their solution."""
+        cell, self._wanted_cell = self._wanted_cell, None
+        if (
+            cell
+            and 0 <= cell[0] < len(self.solution.log_probs)
+            and 0 <= cell[1] < self.solution.trellis.topology.n_states
+        ):
+            self.cell = cell
+
     def _adopt(self, solution: Solution) -> None:
+        recording, quick = solution.recording, np.subtract(*solution.corridor[::-1]).sum() < QUICK_CELLS
         self._solver.cancel()
         self._asked, self._before = solution.settings, None
+        if recording.name != self.chosen:
+            self.wanted = None
+        again = self.solution is not None and _is_same(recording, self.recording)
         self.param.update(
-            recording=solution.recording,
+            recording=recording,
+            chosen=recording.name,
+            model=recording.model,
+            review_place=self.review_place if recording.name == self.chosen else None,
             solution=solution,
-            viewport=(0.0, solution.recording.duration),
-            layer=self.layer if np.subtract(*solution.corridor[::-1]).sum() < QUICK_CELLS else "emission",
+            viewport=self.viewport if again else (0.0, recording.duration),
+            layer=self.layer if quick else "emission",
             overlays={},
-            error="",
             **dict.fromkeys(("word", "token", "time", "cell")),
             **vars(solution.settings),
         )
@@ -214,3 +335,8 @@ class State(param.Parameterized):
             self.solution = outcome
         else:
             self.param.update(solution=outcome, cell=None, overlays={})
+        self._select_wanted_cell()
+
+
+def _is_same(recording: OpenRecording, other: OpenRecording | None) -> bool:
+    return other is not None and recording.name is not None and recording.name == other.name

@@ -7,6 +7,12 @@ from typing import Any
 import panel as pn
 
 MAX_EXACT_DIGITS = 15
+DECIDED = {
+    "score": "“{}” wins on score.",
+    "tie rule": "The best scores are equal, so the tie rule decides: it takes “{}”.",
+    "only way": "“{}” is the only way in.",
+    "unreachable": "No path reaches this cell.",
+}
 
 
 def number(value: float, digits: int = 3) -> str:

@@ -11,7 +11,8 @@ from alignscope.annotation.review.draft import Realign, Window
 from alignscope.annotation.review.export import Report, export_corpus, export_review
 from alignscope.annotation.review.review import Change, ConflictError, Review, StaleError
 from alignscope.annotation.review.store.database import STORE_NAME, DiskFullError, ReadOnlyError, StoreError
-from alignscope.annotation.review.store.store import Hit, Progress, Store
+from alignscope.annotation.review.store.renaming import Files
+from alignscope.annotation.review.store.store import Hit, ReviewProgress, Store
 
 __all__ = [
     "DOUBTFUL",
@@ -24,12 +25,13 @@ __all__ = [
     "Document",
     "Edge",
     "Entry",
+    "Files",
     "Hit",
-    "Progress",
     "ReadOnlyError",
     "Realign",
     "Report",
     "Review",
+    "ReviewProgress",
     "StaleError",
     "Store",
     "StoreError",

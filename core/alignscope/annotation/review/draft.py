@@ -142,6 +142,7 @@ def adopt_times(entry: Entry, aligned: Word) -> Word:
     if not aligned.span and entry.vouched_for:
         return old
     word = replace(aligned, text=old.text, line=old.line, separator=old.separator, flagged=old.flagged, note=old.note)
+    word = replace(word, speaker=old.speaker, utterance=old.utterance)
     if word.span and old.span and (entry.start_by or entry.end_by):
         start = old.span[0] if entry.start_by else min(word.span[0], old.span[1] - SHORTEST)
         return retimed(word, start, old.span[1] if entry.end_by else max(word.span[1], start + SHORTEST))

@@ -12,6 +12,7 @@ from alignscope.annotation.review.comparison import Alternative
 from alignscope.annotation.review.document import Edge, Span, in_order, timed_neighbour
 from alignscope.annotation.review.draft import SHORTEST, SQUEEZED, Draft, retimed, unspoken
 from alignscope.annotation.review.reconcile import bring_back, twin_of
+from alignscope.annotation.review.retyping import retype as retype
 from alignscope.errors import InputError, LimitError
 
 TOUCHING = 1e-6

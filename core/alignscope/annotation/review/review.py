@@ -61,6 +61,7 @@ class Review:
         self.revision = 0  # 0 until the review is in the store
         self.realign: Realign | None = None  # set it to have neighbours re-aligned around each edit
         self.unsaved: StoreError | None = None  # why the review could not be put in the store when it was opened
+        self._id = 0  # its row in the store, which outlasts a change of name
         self._path = folder / STORE_NAME
         self._lock = threading.RLock()
 
@@ -107,7 +108,8 @@ class Review:
                 self._pull(db)
                 if not self.revision:
                     cursor = db.execute("INSERT INTO reviews VALUES (NULL, ?, 1, 0, NULL, 0, 0, 0, 0)", (self.name,))
-                    rows.write(db, cursor.lastrowid or 0, 1, Patch.whole(self.document), self._emptied())
+                    self._id = cursor.lastrowid or 0
+                    rows.write(db, self._id, 1, Patch.whole(self.document), self._emptied())
             self.revision, self.unsaved = self.revision or 1, None
 
     def _commit(self, edit: Callable[[Draft], str], author: str) -> Change:
@@ -128,14 +130,14 @@ class Review:
                         continue  # their edits were elsewhere: make this one again on top of them
                     if not after:
                         return self._outcome(label, seen, draft.focus)
-                    result, review = self._write(db, after)
+                    result = self._write(db, after)
                     db.execute(
                         "UPDATE edits SET state = 'abandoned' WHERE review = ? AND state = 'undone' AND undone_by = ?",
-                        (review, self.author),
+                        (self._id, self.author),
                     )
                     db.execute(
                         "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, 'done', NULL, ?, ?)",
-                        (review, author, _now(), label, draft.focus, before.dumps(), after.dumps()),
+                        (self._id, author, _now(), label, draft.focus, before.dumps(), after.dumps()),
                     )
                 self.document, self.revision = result, self.revision + 1
                 return self._outcome(label, seen, draft.focus, after if base is seen else None)
@@ -160,7 +162,7 @@ class Review:
                 pushed = {entry.id for entry in patch.entries} - {entry.id for entry in expected.entries}
                 if crossed or self._others_edited(db, altered(self.document, expected) | pushed, since=step[0]):
                     raise ConflictError(f"Not done ({label}): someone else has edited these words since.")
-                base, (result, _) = self.document, self._write(db, patch)
+                base, result = self.document, self._write(db, patch)
                 state = ("undone", self.author) if undo else ("done", None)
                 db.execute("UPDATE edits SET state = ?, undone_by = ? WHERE id = ?", (*state, step[0]))
             self.document, self.revision = result, self.revision + 1
@@ -174,26 +176,25 @@ class Review:
             if undo
             else "state = 'undone' AND undone_by = ? ORDER BY id"
         )
-        query = (
-            f"SELECT {columns} FROM edits WHERE review = (SELECT id FROM reviews WHERE name = ?) AND {which} LIMIT 1"
-        )
-        return db.execute(query, (self.name, self.author)).fetchone()
+        query = f"SELECT {columns} FROM edits WHERE review = ? AND {which} LIMIT 1"
+        return db.execute(query, (self._id, self.author)).fetchone()
 
     def _others_edited(self, db: sqlite3.Connection, word_ids: set[int], since: int) -> bool:
         if not word_ids:
             return False
         later = db.execute(
-            "SELECT after FROM edits WHERE review = (SELECT id FROM reviews WHERE name = ?) "
-            "AND state = 'done' AND id > ? AND author NOT IN (?, ?)",
-            (self.name, since, self.author, ALIGNER),
+            "SELECT after FROM edits WHERE review = ? AND state = 'done' AND id > ? AND author NOT IN (?, ?)",
+            (self._id, since, self.author, ALIGNER),
         )
         return any(entry.id in word_ids for (patch,) in later for entry in Patch.loads(patch).entries)
 
     def _pull(self, db: sqlite3.Connection) -> Patch:
-        row = db.execute("SELECT id, revision FROM reviews WHERE name = ?", (self.name,)).fetchone()
-        review, revision = row or (0, 0)
+        which, key = ("id", self._id) if self.revision else ("name", self.name)
+        row = db.execute(f"SELECT id, revision, name FROM reviews WHERE {which} = ?", (key,)).fetchone()
+        review, revision, name = row or (0, 0, self.name)
         if revision < self.revision:
-            raise StoreError(f"{STORE_NAME} was moved or replaced while this review was open. Open the review again.")
+            raise StoreError(f"This review was removed, or {STORE_NAME} moved or replaced, while it was open.")
+        self._id, self.name = review, name
         if revision == self.revision:
             return Patch()
         patch = rows.read_since(db, review, self.revision)
@@ -204,12 +205,11 @@ class Review:
     def _emptied(self) -> Document:
         return replace(self.document, entries=(), removed=())
 
-    def _write(self, db: sqlite3.Connection, patch: Patch) -> tuple[Document, int]:
-        (review,) = db.execute("SELECT id FROM reviews WHERE name = ?", (self.name,)).fetchone()
+    def _write(self, db: sqlite3.Connection, patch: Patch) -> Document:
         result = patch.apply(self.document)
-        rows.write(db, review, self.revision + 1, patch, self.document)
-        db.execute("UPDATE reviews SET edited = ? WHERE id = ?", (_now(), review))
-        return result, review
+        rows.write(db, self._id, self.revision + 1, patch, self.document)
+        db.execute("UPDATE reviews SET edited = ? WHERE id = ?", (_now(), self._id))
+        return result
 
     def _refuse_unseen(self, seen: Document, word_ids: Iterable[int], label: str) -> None:
         """Stop an edit that would change a word which someone else changed after this author last saw it."""

@@ -1,7 +1,7 @@
 """The files that a review was made from, remembered by content so that a change is noticed."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from alignscope.errors import InputError
@@ -14,6 +14,7 @@ class Fingerprint:
     size: int
     modified: int
     digest: str
+    changed: int = field(default=0, compare=False)  # the inode's time, which a renaming moves
 
     @classmethod
     def of(cls, folder: Path, path: Path) -> "Fingerprint":
@@ -22,7 +23,7 @@ class Fingerprint:
             digest = file_digest(path)
         except OSError as error:
             raise InputError(f"Cannot read {path.name}: {error.strerror}.") from error
-        return cls(relative_name(folder, path), status.st_size, status.st_mtime_ns, digest)
+        return cls(relative_name(folder, path), status.st_size, status.st_mtime_ns, digest, status.st_ctime_ns)
 
     def matches(self, path: Path) -> bool:
         """Whether `path` still has this content. A file that cannot be read is not known to have changed."""
@@ -30,7 +31,9 @@ class Fingerprint:
             status = path.stat()
             if status.st_size != self.size:
                 return False
-            return status.st_mtime_ns == self.modified or file_digest(path) == self.digest
+            # Files of one size that were unpacked together may share their time too, and then swap their names.
+            untouched = status.st_mtime_ns == self.modified and status.st_ctime_ns == self.changed
+            return untouched or file_digest(path) == self.digest
         except OSError:
             return True
 

@@ -15,6 +15,7 @@ from alignscope.files import StrPath, atomic_path
 from alignscope.speech.acoustic.emissions import Emissions, score_matrix
 from alignscope.speech.acoustic.vocabulary import read_vocabulary
 from alignscope.speech.audio.spectrum import BANDS, measure_spectrum
+from alignscope.speech.file_kinds import vocabularies_for
 
 FORMAT_VERSION = 1
 MAX_BYTES = 8_000_000_000
@@ -39,11 +40,13 @@ def load_emissions(
     blank: int | None = None,
     frame_seconds: float | None = None,
     audio: StrPath | None = None,
+    beside: Sequence[Path] | None = None,
 ) -> Emissions:
     """Open saved emissions. What had to be worked out or assumed is in the result's `notes`.
 
     `vocabulary` is a vocab.json, a tokens.txt or the labels. By default it is the file's own, or one lying beside it.
     `audio` is the recording that they were computed from, which makes word boundaries more exact.
+    `beside` limits where a vocabulary is looked for.
     """
     path = Path(path)
     arrays = _read_arrays(path)
@@ -62,8 +65,14 @@ def load_emissions(
         fields["tokens"] = _tokens(arrays["tokens"], scores.shape[1], path)
     if "version" in arrays and np.shape(arrays.get("spectrum", ()))[1:] == (BANDS,):
         fields["spectrum"] = arrays["spectrum"]
-    emissions = Emissions.from_scores(scores, _labels(vocabulary, arrays, path), name=path.name, **fields)
+    labels = _labels(vocabulary, arrays, path, vocabularies_for(path) if beside is None else beside)
+    emissions = Emissions.from_scores(scores, labels, name=path.name, **fields)
     return emissions if audio is None else _with_audio(emissions, audio)
+
+
+def check_scores(path: Path) -> None:
+    """Raise unless the file holds a matrix of scores, whatever their vocabulary."""
+    score_matrix(_scores(_read_arrays(path), path), path.name)
 
 
 def _with_audio(emissions: Emissions, path: StrPath) -> Emissions:
@@ -138,7 +147,9 @@ def _tokens(value: Any, columns: int, path: Path) -> np.ndarray:
     return tokens.astype(np.int64)
 
 
-def _labels(given: StrPath | Sequence[str] | None, arrays: Mapping[str, Any], path: Path) -> Sequence[str]:
+def _labels(
+    given: StrPath | Sequence[str] | None, arrays: Mapping[str, Any], path: Path, beside: Sequence[Path]
+) -> Sequence[str]:
     if isinstance(given, Sequence) and not isinstance(given, str):
         return given
     if given is not None:
@@ -146,7 +157,6 @@ def _labels(given: StrPath | Sequence[str] | None, arrays: Mapping[str, Any], pa
     if "vocabulary" in arrays:
         labels = np.asarray(arrays["vocabulary"]).ravel().tolist()
         return [label.decode(errors="replace") if isinstance(label, bytes) else str(label) for label in labels]
-    for name in (f"{path.stem}.vocab.json", f"{path.stem}.tokens.txt", "vocab.json", "tokens.txt"):
-        if (beside := path.with_name(name)).is_file():
-            return read_vocabulary(beside)
+    if found := next(filter(Path.is_file, beside), None):
+        return read_vocabulary(found)
     raise InputError(f"{path.name} has no vocabulary. Put the model's vocab.json or tokens.txt beside it, or name one.")

@@ -1,7 +1,6 @@
 """Running a Hugging Face CTC model over a recording of any length, in overlapping windows, with a cache on disk."""
 
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -11,14 +10,13 @@ import numpy as np
 
 from alignscope.errors import AlignscopeError, InputError
 from alignscope.files import StrPath
+from alignscope.progress import Progress
 from alignscope.speech import DEFAULT_MODEL, cache
 from alignscope.speech.acoustic.emission_files import TORCH_ADVICE, load_emissions, save_emissions
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.acoustic.vocabulary import DELIMITERS
 from alignscope.speech.audio.reading import Audio
 from alignscope.speech.audio.spectrum import measure_spectrum
-
-Progress = Callable[[float], None] | None
 
 WINDOW_SECONDS = 18.0  # about what such models are trained on; each second takes 20 MB in the default model
 CONTEXT_SECONDS = 1.5  # frames this near a cut are taken from the neighbouring window
@@ -73,7 +71,7 @@ class AcousticModel:
         with torch.inference_mode():
             return self._network(**inputs).logits[0].log_softmax(-1).cpu().numpy()
 
-    def run(self, audio: Audio, progress: Progress = None) -> np.ndarray:
+    def run(self, audio: Audio, progress: Progress | None = None) -> np.ndarray:
         """Log-probabilities for a whole recording. Windows begin on the frame grid, so no frame is lost or doubled."""
         seconds = self.stride / self.rate
         window, context = round(WINDOW_SECONDS / seconds), round(CONTEXT_SECONDS / seconds)
@@ -117,7 +115,7 @@ def compute_emissions(
     model: StrPath | None = None,
     channel: int | None = None,
     device: str | None = None,
-    progress: Progress = None,
+    progress: Progress | None = None,
 ) -> Emissions:
     """Run the model on a recording, on a GPU if there is one. The result is cached by the audio's content and model."""
     audio = audio if isinstance(audio, Audio) else Audio(audio, channel)

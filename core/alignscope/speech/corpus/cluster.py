@@ -11,8 +11,9 @@ from typing import Any
 
 from alignscope.annotation.transforms import Unit
 from alignscope.errors import AlignscopeError, InputError
-from alignscope.speech.corpus.task import Product, Settings, produce
+from alignscope.speech.corpus.task import Product, produce
 from alignscope.speech.recording import Recording
+from alignscope.speech.settings import Settings
 
 CONNECT_SECONDS = 10
 TASKS_IN_FLIGHT = 2000  # enough to keep a large cluster busy, and few enough for its scheduler
@@ -35,8 +36,8 @@ def produce_on_cluster(
 
         def submit(count: int) -> None:
             for recording in islice(recordings, count):
-                transcript = recording.transcript and recording.transcript.absolute()
-                absolute = replace(recording, audio=recording.audio.absolute(), transcript=transcript)
+                paths = {name: path.absolute() for name, path in vars(recording).items() if isinstance(path, Path)}
+                absolute = replace(recording, **paths)  # type: ignore[arg-type]
                 future = client.submit(produce, absolute, settings, format, unit, pure=False)
                 running[future] = recording
                 finished.add(future)

@@ -12,13 +12,14 @@ from alignscope.annotation import format_named
 from alignscope.annotation.transforms import Unit
 from alignscope.errors import InputError
 from alignscope.files import StrPath, require_writable
+from alignscope.progress import Progress
 from alignscope.speech import DEFAULT_MODEL
-from alignscope.speech.catalogue import find_recordings
+from alignscope.speech.catalogue import Catalogue
 from alignscope.speech.corpus.ledger import NAME, Ledger, digest
-from alignscope.speech.corpus.task import Product, Progress, Settings, is_emissions, produce
+from alignscope.speech.corpus.task import Product, produce
+from alignscope.speech.file_kinds import vocabularies_for
 from alignscope.speech.recording import Recording
-
-_DEFAULT_SETTINGS = Settings()
+from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,12 @@ def align_corpus(
     corpus: StrPath,
     out: StrPath,
     format: str = "json",
-    settings: Settings = _DEFAULT_SETTINGS,
+    settings: Settings = DEFAULT_SETTINGS,
     *,
     unit: Unit | None = None,
     overwrite: bool = False,
     scheduler: str | None = None,
-    progress: Progress = None,
+    progress: Progress | None = None,
     report: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
     """Align each recording of a folder or a manifest into `out`/name.extension. A bad one does not stop the rest.
@@ -53,13 +54,13 @@ def align_corpus(
 
     check_language(settings.language)
     entry, folder = format_named(format), Path(out)
-    recordings = find_recordings(corpus, emissions=True)
+    recordings = list(Catalogue(corpus).values())
     if not recordings:
         raise InputError(f"{corpus} holds no recordings: no audio, video or saved emissions.")
     require_writable(folder / NAME)
     ledger = Ledger(folder)
-    sources = {path for each in recordings for path in (each.audio, each.transcript) if path}
-    protected = {path.resolve() for path in (Path(corpus), settings.vocabulary, *sources) if path}
+    sources = {path for each in recordings for path in each.files}
+    protected = {path.resolve() for path in (Path(corpus), *settings.files, settings.vocabulary, *sources) if path}
     options = _options_key(settings), unit
     outcomes: dict[str, Outcome] = {}
     fingerprints: dict[str, str] = {}
@@ -133,12 +134,12 @@ def _options_key(settings: Settings) -> object:
     name = settings.model or DEFAULT_MODEL
     model = [digest(path) for path in sorted(Path(name).iterdir())] if Path(name).is_dir() else name
     rest = replace(settings, device=None, model=None, vocabulary=None)
-    return version("alignscope"), model, digest(settings.vocabulary), rest
+    unshown = [item for item in settings.stored().items() if f"{item[0]}=" not in repr(rest)]
+    return version("alignscope"), model, digest(settings.vocabulary), rest, *unshown
 
 
 def _fingerprint(recording: Recording, settings: Settings, options: object) -> str:
     files = [recording.audio, recording.transcript]
-    if is_emissions(recording.audio) and settings.vocabulary is None:
-        stems = (f"{recording.audio.stem}.", "")
-        files += [recording.audio.with_name(stem + name) for stem in stems for name in ("vocab.json", "tokens.txt")]
+    if not recording.has_sound and settings.vocabulary is None:
+        files += vocabularies_for(recording.audio)
     return hashlib.sha256(ascii((options, recording.text, recording.stretch, *map(digest, files))).encode()).hexdigest()

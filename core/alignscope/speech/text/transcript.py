@@ -67,11 +67,11 @@ class Transcript:
         return cls(written, tuple(spelled), tuple(delimited), emissions.vocabulary, emissions.delimiter)
 
     @classmethod
-    def from_emissions(cls, emissions: Emissions) -> "Transcript":
+    def from_emissions(cls, emissions: Emissions, *, language: str = "en", romanize: bool = False) -> "Transcript":
         """The transcript that was saved with the emissions. Saved tokens are kept exactly."""
         saved = None if emissions.tokens is None else emissions.tokens.tolist()
         if emissions.text is not None:
-            transcript = cls.from_text(emissions.text, emissions)
+            transcript = cls.from_text(emissions.text, emissions, language=language, romanize=romanize)
             if saved is None or transcript.tokens.tolist() == saved:
                 return transcript
         if saved is None:

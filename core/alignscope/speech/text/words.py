@@ -1,12 +1,10 @@
 """A transcript as it was typed, cut into words that keep their spelling and what stood between them."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import regex
 
 from alignscope.errors import InputError, LimitError
-from alignscope.files import StrPath, read_text
 
 MAX_CHARACTERS = 5_000_000  # about a hundred hours of speech
 
@@ -26,7 +24,6 @@ _WORD = regex.compile(
 _SAYS_SOMETHING = regex.compile(rf"[\p{{L}}\p{{N}}]|^[{SPOKEN_SYMBOLS}][.,;:]?$|^(?:{TAG})")
 _STARTS_WITH_TAG = regex.compile(TAG)
 _INVISIBLE = regex.compile(r"\ufeff|\x1b\[[\d;]*m")  # byte-order marks, and the colours of a recogniser's terminal
-_TIMED_SUFFIXES = (".srt", ".vtt", ".textgrid", ".eaf", ".ctm", ".json")
 
 
 class WrittenWord(NamedTuple):
@@ -35,17 +32,6 @@ class WrittenWord(NamedTuple):
     text: str
     separator: str = " "
     line: int = 0
-
-
-def read_transcript(path: StrPath, tier: str | None = None) -> str:
-    """The text of a plain file, of subtitles, or of one tier of a TextGrid or an ELAN file."""
-    if Path(path).suffix.lower() in _TIMED_SUFFIXES:
-        from alignscope import annotation
-
-        return annotation.read(path, tier).text
-    if tier is not None:
-        raise InputError(f"{Path(path).name} is plain text and has no tier {tier!r}.")
-    return read_text(path, 4 * MAX_CHARACTERS)
 
 
 def is_tag(word: str) -> bool:

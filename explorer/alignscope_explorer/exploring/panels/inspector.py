@@ -9,15 +9,8 @@ from alignscope_explorer.state.solution import Solution
 from alignscope_explorer.state.state import State
 from alignscope_explorer.ui import text
 from alignscope_explorer.ui.components import Table
-from alignscope_explorer.ui.text import Note, number
+from alignscope_explorer.ui.text import DECIDED, Note, number
 from alignscope_explorer.ui.view import View
-
-DECIDED = {
-    "score": "“{}” wins on score.",
-    "tie rule": "The best scores are equal, so the tie rule decides: it takes “{}”.",
-    "only way": "“{}” is the only way in.",
-    "unreachable": "No path reaches this cell.",
-}
 
 
 def explanation_of(solution: Solution, frame: int, state: int) -> tuple[str, str, list[list[str]], int | None]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import panel as pn
 
-from alignscope_explorer.state.runner import Progress
+from alignscope.progress import Progress
 from alignscope_explorer.state.solution import Solution
 from alignscope_explorer.state.state import State
 from alignscope_explorer.ui import text

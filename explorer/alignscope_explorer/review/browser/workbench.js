@@ -80,7 +80,7 @@ class Workbench {
       if (served) this.focus() // in a notebook, scrolling past must not take the keyboard
       this.refresh()
     }).observe(root)
-    addEventListener("beforeunload", (event) => (this.queue.edits || this.scene?.atRisk) && event.preventDefault())
+    addEventListener("beforeunload", (event) => this.queue.edits && event.preventDefault())
   }
 
   focus = () => this.root.focus({ preventScroll: true })

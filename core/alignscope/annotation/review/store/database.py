@@ -2,17 +2,17 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from alignscope.errors import AlignscopeError
 
 STORE_NAME = "alignscope-reviews.sqlite"
-SCHEMA_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"alsc")
 BUSY_SECONDS = 15.0
 
-_SCHEMA = [
+_VERSION_1 = [
     """CREATE TABLE reviews (
         id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, revision INTEGER NOT NULL, duration REAL, edited TEXT,
         words INTEGER, reviewed INTEGER, doubtful INTEGER, flagged INTEGER)""",
@@ -33,8 +33,15 @@ _SCHEMA = [
         focus INTEGER, state TEXT NOT NULL, undone_by TEXT, before TEXT NOT NULL, after TEXT NOT NULL)""",
     "CREATE INDEX edits_history ON edits (review, state, id)",
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {SCHEMA_VERSION}",
 ]
+# An entry may now hold a speaker and phones, and the frame the settings and the utterances.
+_VERSION_2 = [
+    "ALTER TABLE words ADD COLUMN speaker TEXT",
+    "CREATE INDEX words_speaker ON words (review, speaker, position) WHERE speaker IS NOT NULL",
+]
+# Step i takes a store from version i to i + 1, and a new store takes them all. A released step never changes.
+_MIGRATIONS = [_VERSION_1, _VERSION_2]
+SCHEMA_VERSION = len(_MIGRATIONS)
 
 
 class StoreError(AlignscopeError):
@@ -59,16 +66,15 @@ def transaction(path: Path, *, write: bool = False, create: bool = False) -> Ite
     if write and not create and not path.exists():
         raise StoreError(f"Not saved: {path.name} is gone. If the folder was moved, open it at its new place.")
     try:
-        target = path.absolute().as_uri() if write or path.exists() else ":memory:"
-        with closing(sqlite3.connect(target, uri=True, timeout=BUSY_SECONDS, isolation_level=None)) as db:
-            db.execute("PRAGMA synchronous = EXTRA")
+        with ExitStack() as connections:
+            db = connections.enter_context(_connect(path.absolute().as_uri() if write or path.exists() else ":memory:"))
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            if _is_new(db, path):
-                if not write and target != ":memory:":  # left empty by a first write that failed
-                    with transaction(path.with_name(f"{path.name}.none")) as empty:
-                        yield empty
-                    return
-                for statement in _SCHEMA:
+            if (version := _version(db, path)) < SCHEMA_VERSION:
+                if not write:  # reading changes nothing, and works in a read-only folder
+                    stored, db = db, connections.enter_context(_connect(":memory:"))
+                    stored.backup(db)
+                    db.execute("BEGIN")
+                for statement in chain(*_MIGRATIONS[version:], [f"PRAGMA user_version = {SCHEMA_VERSION}"]):
                     db.execute(statement)
             yield db
             db.execute("COMMIT")
@@ -76,18 +82,37 @@ def transaction(path: Path, *, write: bool = False, create: bool = False) -> Ite
         raise _in_plain_words(error, path, write) from error
 
 
-def _is_new(db: sqlite3.Connection, path: Path) -> bool:
+def upgrade(path: Path) -> None:
+    """Migrate an older store in place if it can be written. Until then, each read migrates a copy in memory."""
+    with suppress(StoreError, sqlite3.Error):
+        if path.exists():
+            with _connect(path.absolute().as_uri()) as db:
+                is_older = 0 < _version(db, path) < SCHEMA_VERSION
+            if is_older:
+                with transaction(path, write=True):
+                    pass
+
+
+def _connect(target: str) -> "closing[sqlite3.Connection]":
+    db = sqlite3.connect(target, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+    db.execute("PRAGMA synchronous = EXTRA")
+    db.execute("PRAGMA secure_delete = ON")  # a removed review leaves none of its words in the file
+    return closing(db)
+
+
+def _version(db: sqlite3.Connection, path: Path) -> int:
+    """0 for a store that is still empty."""
     (application,) = db.execute("PRAGMA application_id").fetchone()
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if application != APPLICATION_ID:
         if db.execute("SELECT 1 FROM sqlite_master").fetchone():
             raise StoreError(f"{path.name} is another program's database, not a review store.")
-        return True
+        return 0
     if version > SCHEMA_VERSION:
         raise StoreError(
             f"{path.name} has schema version {version}, and this alignscope reads up to {SCHEMA_VERSION}. Upgrade it."
         )
-    return False
+    return int(version)
 
 
 def _in_plain_words(error: sqlite3.Error, path: Path, write: bool) -> StoreError:

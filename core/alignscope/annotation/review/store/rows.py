@@ -54,21 +54,25 @@ def read_since(db: sqlite3.Connection, review: int, revision: int) -> Patch:
 def write(db: sqlite3.Connection, review: int, revision: int, patch: Patch, before: Document) -> None:
     """Write the rows that `patch` changes in a document, and bring its counts up to date."""
     db.executemany(
-        "INSERT OR REPLACE INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             (review, entry.id, revision, json.dumps(_dump_entry(entry)), *_index_columns(entry))
             for entry in patch.entries
         ),
     )
-    db.executemany(
-        "INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?)",
-        ((review, name, revision, json.dumps(_PARTS[name][0](value))) for name, value in patch.parts.items()),
-    )
+    write_parts(db, review, revision, patch.parts)
     gained, lost = _counts(patch.entries), _counts(before.find(entry.id) for entry in patch.entries)
     db.execute(
         "UPDATE reviews SET revision = ?, duration = ?, words = words + ?, reviewed = reviewed + ?, "
         "doubtful = doubtful + ?, flagged = flagged + ? WHERE id = ?",
         (revision, patch.parts.get("frame", before.frame).duration, *map(sub, gained, lost), review),
+    )
+
+
+def write_parts(db: sqlite3.Connection, review: int, revision: int, parts: dict[str, Any]) -> None:
+    db.executemany(
+        "INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?)",
+        ((review, name, revision, json.dumps(_PARTS[name][0](value))) for name, value in parts.items()),
     )
 
 
@@ -94,9 +98,11 @@ def _index_columns(entry: Entry) -> tuple[Any, ...]:
         entry.priority,
         entry.reviewed,
         word.flagged,
+        word.speaker,
     )
 
 
+_PARTS_OF_WORDS = ("tokens", "phones")
 _DEFAULTS = {kind: [(f.name, f.default) for f in fields(kind)] for kind in (Word, Entry)}
 
 
@@ -105,12 +111,14 @@ def _without_defaults(record: Word | Entry) -> dict[str, Any]:
 
 
 def _dump_entry(entry: Entry) -> dict[str, Any]:
-    word = _without_defaults(entry.word) | {"tokens": [(t.text, t.start, t.end) for t in entry.word.tokens]}
+    word = _without_defaults(entry.word)
+    word |= {name: [(t.text, t.start, t.end) for t in word[name]] for name in _PARTS_OF_WORDS if name in word}
     return _without_defaults(entry) | {"word": word, "position": entry.position.as_integer_ratio()}
 
 
 def _load_entry(data: dict[str, Any]) -> Entry:
-    word = Word(**data["word"] | {"tokens": tuple(Interval(*token) for token in data["word"]["tokens"])})
+    parts = {name: tuple(Interval(*row) for row in data["word"].get(name, ())) for name in _PARTS_OF_WORDS}
+    word = Word(**data["word"] | parts)
     data |= {"word": word, "position": Fraction(*data["position"])}
     if "original_span" in data:
         data["original_span"] = tuple(data["original_span"])

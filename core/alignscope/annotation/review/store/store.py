@@ -1,10 +1,9 @@
 """The reviews of a corpus, in one SQLite file in its folder."""
 
 import getpass
-import shutil
-import tempfile
-import weakref
-from collections.abc import Callable
+import sqlite3
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,12 +13,13 @@ from alignscope.annotation.review.document import Document, Entry, fold, occurre
 from alignscope.annotation.review.review import Review
 from alignscope.annotation.review.sources import Fingerprint, Sources, relative_name
 from alignscope.annotation.review.store import rows
-from alignscope.annotation.review.store.database import STORE_NAME, StoreError, transaction
+from alignscope.annotation.review.store.database import STORE_NAME, ReadOnlyError, StoreError, transaction, upgrade
+from alignscope.annotation.review.store.renaming import Files, renames
 from alignscope.files import StrPath
 
 
 @dataclass(frozen=True)
-class Progress:
+class ReviewProgress:
     """How far the review of one recording has come."""
 
     name: str
@@ -46,13 +46,6 @@ class Store:
         self.folder = Path(folder).resolve()
         self.path = self.folder / STORE_NAME
 
-    @classmethod
-    def temporary(cls) -> "Store":
-        """A private store that is erased with this object, for a recording that lies in no corpus."""
-        store = cls(tempfile.mkdtemp(prefix="alignscope-"))
-        weakref.finalize(store, shutil.rmtree, store.folder, ignore_errors=True)
-        return store
-
     def open(self, name: str, author: str | None = None) -> Review | None:
         """The review as it was saved, or None if there is none. The author is by default the system's user."""
         review = Review(self.folder, name, author or _user(), Document((), (), Annotation(0.0)))
@@ -73,14 +66,17 @@ class Store:
         After a change the edits are carried over, and `document.notice` says how that went. Where the store cannot
         be written, a new review still opens, with the reason in `unsaved`.
         """
+        upgrade(self.path)
         review = self.open(name, author)
+        if not (review and _is_current(review.document.sources, audio, text, self.folder)):
+            with suppress(ReadOnlyError):
+                if self.follow({name: Files(audio, text, imported)}):
+                    review = self.open(name, author)
         if review and _is_current(review.document.sources, audio, text, self.folder):
             return review
         # Read before aligning, so that a file saved in the meantime is noticed next time.
         audio_print, text_print = (Fingerprint.of(self.folder, path) if path else None for path in (audio, text))
         sources = Sources(audio_print, text_print, imported)
-        if review is None and self._follow_rename(name, sources):
-            review = self.open(name, author)
         if review:
             review.update(align(), sources)
             return review
@@ -98,19 +94,44 @@ class Store:
         name = relative_name(self.folder, path) + (f" ({tier})" if tier else "")
         return self.review(name, lambda: read(path, tier), audio=audio, text=path, author=author, imported=True)
 
-    def progress(self) -> dict[str, Progress]:
+    def follow(self, wanted: Mapping[str, Files]) -> bool:
+        """Give each of these names the review of its files, if they were renamed. Says whether any review moved."""
+        stored = self.sources()
+        if not (moves := renames(self.folder, stored, wanted)):
+            return False
+        with transaction(self.path, write=True) as db:
+            if _sources(db) != stored:  # another page was quicker
+                return True
+            found = {row[0]: row[1:] for row in db.execute("SELECT name, id, revision + 1 FROM reviews")}
+            # Names are unique at every moment, and two reviews may swap theirs.
+            db.executemany("UPDATE reviews SET name = '/' || id WHERE name = ?", [(old,) for old in moves])
+            for old, (name, sources) in moves.items():
+                review, revision = found[old]
+                db.execute("UPDATE reviews SET name = ?, revision = ? WHERE id = ?", (name, revision, review))
+                rows.write_parts(db, review, revision, {"sources": sources})
+        return True
+
+    def remove(self, name: str) -> None:
+        """Erase a review with its history. Nothing brings it back."""
+        if name in self.progress():
+            with transaction(self.path, write=True) as db:
+                for table in "words", "parts", "edits":
+                    db.execute(f"DELETE FROM {table} WHERE review = (SELECT id FROM reviews WHERE name = ?)", (name,))
+                # The row stays, nameless, or a page that still has it open could meet the next review under its id.
+                db.execute("UPDATE reviews SET name = '/' || id, revision = 0 WHERE name = ?", (name,))
+
+    def progress(self) -> dict[str, ReviewProgress]:
         """The progress of each review, by name, without opening any."""
         with transaction(self.path) as db:
-            found = db.execute("SELECT name, duration, words, reviewed, doubtful, flagged, edited FROM reviews")
-            return {row[0]: Progress(*row) for row in sorted(found)}
+            found = db.execute(
+                "SELECT name, duration, words, reviewed, doubtful, flagged, edited FROM reviews WHERE revision"
+            )
+            return {row[0]: ReviewProgress(*row) for row in sorted(found)}
 
     def sources(self) -> dict[str, Sources]:
         """The files that each review was made from, by name."""
         with transaction(self.path) as db:
-            found = db.execute(
-                "SELECT r.name, data FROM parts p JOIN reviews r ON r.id = review WHERE p.name = 'sources'"
-            )
-            return {name: rows.part_from_row("sources", data) for name, data in found}
+            return _sources(db)
 
     def queue(self, limit: int = 200) -> list[Hit]:
         """The worst unreviewed words of the corpus, in the order of `Document.queue`."""
@@ -146,21 +167,10 @@ class Store:
         with transaction(self.path) as db:
             return [Hit(name, rows.entry_from_row(data)) for name, data in db.execute(query, (limit,))]
 
-    def _follow_rename(self, name: str, new: Sources) -> bool:
-        """Give this name to the review of the same audio, if that audio is gone from where it was."""
-        if new.audio is None or new.imported:
-            return False
-        with transaction(self.path) as db:
-            found = db.execute(
-                "SELECT review, data FROM parts WHERE name = 'sources' AND instr(data, ?)", (new.audio.digest,)
-            ).fetchall()
-        for review, data in found:
-            old = rows.part_from_row("sources", data)
-            if not old.imported and not (self.folder / old.audio.path).exists():
-                with transaction(self.path, write=True) as db:
-                    db.execute("UPDATE OR IGNORE reviews SET name = ? WHERE id = ?", (name, review))
-                return True
-        return False
+
+def _sources(db: sqlite3.Connection) -> dict[str, Sources]:
+    found = db.execute("SELECT r.name, data FROM parts p JOIN reviews r ON r.id = review WHERE p.name = 'sources'")
+    return {name: rows.part_from_row("sources", data) for name, data in found}
 
 
 def _is_current(sources: Sources, audio: Path | None, text: Path | None, folder: Path) -> bool:

@@ -4,7 +4,11 @@ import pytest
 
 from alignscope.errors import InputError
 from alignscope.files import atomic_write
-from alignscope.speech.corpus import find_recordings
+from alignscope.speech import Catalogue
+
+
+def find_recordings(path):
+    return list(Catalogue(path).values())
 
 
 def folder_of(folder, *names):
@@ -28,9 +32,9 @@ def test_audio_is_paired_with_its_namesake_at_any_depth_and_in_any_case(tmp_path
         ("bob/1", "1.TXT"),
         ("v1.2", "V1.2.srt"),
     ]
-    assert found[2].annotation == tmp_path / "bob/1.TextGrid"
+    assert found[2].annotations == (tmp_path / "bob/1.TextGrid",)
     with pytest.raises(InputError, match=r"add bare\.txt"):
-        found[1].read_transcript()
+        found[1].script()
 
 
 def test_colliding_stems_get_names_of_their_own_and_keep_their_own_text(tmp_path):
@@ -39,10 +43,30 @@ def test_colliding_stems_get_names_of_their_own_and_keep_their_own_text(tmp_path
     assert {each.audio.name for each in found if each.transcript} == {"a.wav", "a.mp3"}
 
 
-def test_saved_emissions_count_only_when_asked_for_and_no_audio_is_beside_them(tmp_path):
+def test_saved_emissions_count_only_when_no_audio_is_beside_them(tmp_path):
     folder_of(tmp_path, "a.wav", "a.npz", "a.txt", "b.npz")
-    assert [each.audio.name for each in find_recordings(tmp_path)] == ["a.wav"]
-    assert [each.audio.name for each in find_recordings(tmp_path, emissions=True)] == ["a.wav", "b.npz"]
+    assert [each.audio.name for each in find_recordings(tmp_path)] == ["a.wav", "b.npz"]
+
+
+def test_a_lone_file_is_paired_as_in_its_folder(tmp_path):
+    folder_of(
+        tmp_path, "Take.wav", "take.TXT", "b.npy", "b.lab", "vocab.json", "b.tokens.txt", "c.wav", "C.wav", "c.txt"
+    )
+    for recording in find_recordings(tmp_path):
+        assert Catalogue.single(recording.audio).files == recording.files
+
+
+def test_annotations_go_to_the_recording_whose_folders_they_mirror(tmp_path):
+    audio = "corpus/ann/1.wav corpus/bob/1.wav corpus/ann/2.wav corpus/bob/3.wav corpus/bob/3.mp3"
+    theirs = "out/ann/1.json mfa/bob/1.TextGrid flat/1.eaf flat/2.eaf corpus/bob/2.TextGrid out/bob/3.mp3.json"
+    found = find_recordings(folder_of(tmp_path, *audio.split(), *theirs.split()))
+    assert {each.name: [path.relative_to(tmp_path).as_posix() for path in each.annotations] for each in found} == {
+        "corpus/ann/1": ["out/ann/1.json"],
+        "corpus/ann/2": ["flat/2.eaf"],
+        "corpus/bob/1": ["mfa/bob/1.TextGrid"],
+        "corpus/bob/3.mp3": ["out/bob/3.mp3.json"],
+        "corpus/bob/3.wav": [],
+    }
 
 
 def test_manifest_rows_are_named_apart_and_a_bad_row_does_not_hide_the_rest(tmp_path):
@@ -50,7 +74,7 @@ def test_manifest_rows_are_named_apart_and_a_bad_row_does_not_hide_the_rest(tmp_
     stretch = {"audio_filepath": "x/b.wav", "offset": 2, "duration": "1.5"}
     found = find_recordings(manifest_of(tmp_path / "m", *rows, "", "{oops", stretch))
     assert [each.name for each in found] == ["m/x/a", "y/a", "b.wav", "b.wav-2", "line-6", "b@2.000"]
-    assert (found[0].audio, found[0].read_transcript()) == (tmp_path / "m/x/a.wav", "some words")
+    assert (found[0].audio, found[0].script().text) == (tmp_path / "m/x/a.wav", "some words")
     assert "Line 6" in found[4].problem
     assert found[5].stretch == (2.0, 3.5)
 

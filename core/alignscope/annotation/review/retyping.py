@@ -1,0 +1,39 @@
+"""A whole new text, typed over a review's. Only the words that differ change, and one undo takes it all back."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from rapidfuzz.distance import LCSseq
+
+from alignscope.annotation.model import Annotation
+from alignscope.annotation.review.document import fold
+from alignscope.annotation.review.draft import Draft, adopt_times
+
+RETYPED = "Retype the text"
+
+
+def retype(draft: Draft, fresh: Annotation) -> str:
+    """Take the words of `fresh`, which is the new text aligned. Reviewed words that stay keep their times."""
+    old, new = draft.document.entries, fresh.words
+    blocks = LCSseq.editops([fold(entry.word.text) for entry in old], [fold(word.text) for word in new])
+    same = [(block.a + k, block.b + k) for block in blocks.as_matching_blocks() for k in range(block.size)]
+    pairs: list[tuple[int, int]] = []
+    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *same, (len(old), len(new))]):
+        if next_i - i == next_j - j:  # as many words as before: each was respelt
+            pairs += zip(range(i + 1, next_i), range(j + 1, next_j), strict=True)
+        pairs.append((next_i, next_j))
+
+    for (i, j), (next_i, next_j) in reversed(list(pairwise([(-1, -1), *pairs]))):  # from the end, so that indices hold
+        if next_i < len(old):
+            entry, word = old[next_i], new[next_j]
+            respelt = replace(entry.word, text=word.text, line=word.line, separator=word.separator)
+            if fold(word.text) != fold(entry.word.text):
+                respelt = replace(respelt, tokens=(), phones=(), reading=None)
+            kept = respelt if entry.reviewed else adopt_times(replace(entry, word=respelt), word)
+            draft.change(next_i, word=kept)
+        for index in reversed(range(i + 1, next_i)):
+            draft.remove(index)
+        draft.insert(i + 1, new[j + 1 : next_j])
+    draft.untranscribed = fresh.untranscribed
+    draft.fit(0, len(draft.entries))
+    return RETYPED

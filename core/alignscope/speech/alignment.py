@@ -1,0 +1,67 @@
+"""One spelled transcript against one stretch of emissions: the search, and then the times of its words."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import alignscope as als
+from alignscope.annotation.model import Annotation
+from alignscope.errors import InputError
+from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.costs import Costs
+from alignscope.speech.search import Search
+from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
+from alignscope.speech.text.transcript import Transcript
+from alignscope.speech.timing.annotating import annotate
+
+
+@dataclass(frozen=True, eq=False)
+class AlignedRecording:
+    """Timed words, and all that they came from.
+
+    `als.align(emissions.log_probs[slice(*frames)], transcript.tokens, **options)` gives `alignment` again.
+    """
+
+    annotation: Annotation = field(repr=False)
+    emissions: Emissions
+    transcript: Transcript = field(repr=False)  # with the readings that the audio chose
+    options: dict[str, Any] = field(repr=False)
+    alignment: "als.Alignment" = field(repr=False)  # its frame 0 is frames[0]
+    frames: tuple[int, int]
+    costs: Costs = field(repr=False)  # those in `options`
+    notes: tuple[str, ...] = ()  # what the user should know
+
+
+def align_transcript(
+    emissions: Emissions,
+    transcript: Transcript,
+    settings: Settings = DEFAULT_SETTINGS,
+    *,
+    topology: str = "ctc",
+    between: tuple[float, float] | None = None,
+    pins: "Sequence[als.Pin]" = (),
+    alignment: "als.Alignment | None" = None,
+) -> AlignedRecording:
+    """The arguments are as for `align_recording`."""
+    limits = (
+        (0.0, emissions.duration) if between is None else (max(0.0, between[0]), min(between[1], emissions.duration))
+    )
+    frames = (0, emissions.frames) if between is None else _frames_within(emissions, limits)
+    search = Search(emissions, transcript, frames, settings.search_costs, topology, pins)
+    if alignment is None:
+        transcript, alignment = search.run()
+    elif (len(alignment.positions), alignment.n_tokens) != (frames[1] - frames[0], len(transcript.tokens)):
+        raise InputError("The alignment was made for other frames or other tokens.")
+
+    annotation = replace(annotate(emissions, transcript, alignment, frames[0], limits), settings=settings.stored())
+    options = search.options(transcript)
+    return AlignedRecording(annotation, emissions, transcript, options, alignment, frames, search.costs)
+
+
+def _frames_within(emissions: Emissions, limits: tuple[float, float]) -> tuple[int, int]:
+    first = math.ceil(limits[0] / emissions.frame_seconds - 1e-6)
+    last = min(math.ceil(limits[1] / emissions.frame_seconds - 1e-6), emissions.frames)
+    if first >= last:
+        raise als.NoPathError(f"There is no frame between {limits[0]:.3f} and {limits[1]:.3f} s.")
+    return first, last

@@ -1,0 +1,72 @@
+"""How a recording is aligned. The command line, a corpus run, Explore and Review all take these."""
+
+import math
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from alignscope.annotation.model import Annotation
+from alignscope.annotation.offsets import Offsets
+from alignscope.errors import InputError
+from alignscope.speech.costs import DEFAULT_COSTS, Costs
+
+_OF_THIS_RUN = ("device", "vocabulary", "files")  # they belong to the machine, and would not hold on another
+
+
+@dataclass(frozen=True)
+class Settings:
+    """docs/speech.md explains each field.
+
+    The repr goes into a corpus's progress file, where a change makes every recording out of date. So a field that is
+    added has `repr=False`, and counts there only when it is set.
+    """
+
+    model: str | None = None
+    channel: int | None = None
+    device: str | None = None
+    language: str = "en"
+    romanize: bool = False
+    verbatim: bool = False  # trust the text: no word is unspoken and no speech untranscribed
+    tier: str | tuple[str, ...] | None = None  # which of the transcript's tiers are aligned
+    vocabulary: Path | None = None
+    blank: int | None = None
+    frame_seconds: float | None = None
+    offsets: Offsets | None = None
+    track: int | None = field(default=None, repr=False)
+    costs: Costs = field(default=DEFAULT_COSTS, repr=False)
+    files: tuple[Path, ...] = field(default=(), repr=False, compare=False)  # those that the options were read from
+
+    @property
+    def tiers(self) -> tuple[str, ...]:
+        return (self.tier,) if isinstance(self.tier, str) else self.tier or ()
+
+    @property
+    def search_costs(self) -> Costs:
+        return replace(self.costs, word=math.inf, wildcard=math.inf) if self.verbatim else self.costs
+
+    def stored(self) -> dict[str, Any]:
+        """The fields that are not at their defaults, in JSON's types, as results and reviews keep them."""
+        chosen = {
+            each.name: value
+            for each in fields(self)
+            if (value := getattr(self, each.name)) != each.default and each.name not in _OF_THIS_RUN
+        }
+        if "costs" in chosen:  # JSON has no infinity
+            chosen["costs"] = {name: cost if cost < math.inf else "inf" for name, cost in vars(self.costs).items()}
+        stored: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(chosen, enc_hook=lambda x: x.item()))
+        return stored
+
+    def of(self, result: Annotation) -> "Settings":
+        """The settings that `result` was made with, to be used on this machine. One that names no model has none."""
+        if result.model is None and not result.settings:
+            return self
+        try:
+            made = msgspec.convert(dict(result.settings), Settings, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"The stored settings cannot be read: {error}.") from error
+        return replace(made, model=made.model or result.model, **{name: getattr(self, name) for name in _OF_THIS_RUN})
+
+
+DEFAULT_SETTINGS = Settings()

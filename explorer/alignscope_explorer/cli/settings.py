@@ -1,0 +1,97 @@
+"""The options that say how to align, which `align` and `serve` share."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from alignscope.speech import Settings
+
+
+def option(panel: str, help: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel=panel, **more)
+
+
+def _settings(
+    tier: Annotated[
+        list[str] | None, option("Text", "A tier to align, by name or number. It can be repeated.", metavar="NAME")
+    ] = None,
+    language: Annotated[str, option("Text", "The language in which numbers are read.", metavar="CODE")] = "en",
+    romanize: Annotated[bool, option("Text", "Spell other scripts in the model's letters.", "--romanize")] = False,
+    verbatim: Annotated[
+        bool, option("Text", "Trust the text: time every word, and look for no other speech.", "--verbatim")
+    ] = False,
+    model: Annotated[
+        str | None,
+        option(
+            "Audio",
+            "A Hugging Face CTC model, by name or folder. By default facebook/wav2vec2-base-960h.",
+            metavar="NAME",
+        ),
+    ] = None,
+    channel: Annotated[
+        int | None, option("Audio", "The channel, counted from 0. By default their mean.", metavar="N")
+    ] = None,
+    track: Annotated[
+        int | None, option("Audio", "The audio track, counted from 0. By default the file's own choice.", metavar="N")
+    ] = None,
+    device: Annotated[
+        str | None, option("Audio", "cpu, cuda, cuda:1... By default a GPU if there is one.", metavar="NAME")
+    ] = None,
+    offsets: Annotated[Path | None, option("Audio", "Boundary offsets from evaluate --fit.", metavar="FILE")] = None,
+    vocabulary: Annotated[
+        Path | None,
+        option(
+            "Saved emissions",
+            "vocab.json or tokens.txt. By default the one beside them.",
+            "--vocabulary",
+            "--vocab",
+            metavar="FILE",
+        ),
+    ] = None,
+    blank: Annotated[
+        int | None, option("Saved emissions", "The blank's column. By default found by its label.", metavar="N")
+    ] = None,
+    frame_seconds: Annotated[
+        float | None, option("Saved emissions", "A frame's length. By default the file's, or 0.02.", metavar="S")
+    ] = None,
+) -> "Settings":
+    from alignscope.annotation.offsets import Offsets
+    from alignscope.speech import Settings
+    from alignscope.speech.text.readings import check_language
+
+    check_language(language)
+    return Settings(
+        model=model,
+        channel=channel,
+        track=track,
+        device=device,
+        language=language,
+        romanize=romanize,
+        verbatim=verbatim,
+        tier=None if not tier else tier[0] if len(tier) == 1 else tuple(tier),
+        vocabulary=vocabulary,
+        blank=blank,
+        frame_seconds=frame_seconds,
+        offsets=Offsets.read(offsets) if offsets else None,
+        files=tuple(path for path in (vocabulary, offsets) if path),
+    )
+
+
+def takes_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer these options in place of the command's first parameter, which then gets their `Settings`."""
+    shared = inspect.signature(_settings).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(_settings(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [*own, *shared.values()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
