@@ -15,6 +15,8 @@ MAX_SECONDS = 24 * 3600
 # FFmpeg also opens playlists, which would read other files or the network in the user's name.
 _CONTAINERS = "mp3,ogg,mov,matroska,aac,avi,asf,mpeg,mpegts,flv,wav,w64,flac,aiff,caf,amr,ac3,wv,ape,au"
 _CHUNK = 1 << 16
+# Before version 19, which has no such argument, PyAV fails on a tag that is not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def mono(samples: np.ndarray, channel: int | None) -> np.ndarray:
@@ -109,7 +111,7 @@ def _states_its_length(path: Path, container_format: str) -> bool:
 def _open(path: Path) -> Any:
     try:
         options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
-        return av.open(str(path.resolve()), options=options, metadata_errors="ignore")
+        return av.open(str(path.resolve()), options=options, **_ANY_TAGS)
     except av.FFmpegError as error:
         raise _not_audio(path) from error
 
