@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 import alignscope as als
 from alignscope.annotation.model import Annotation
 from alignscope.errors import InputError
+from alignscope.progress import Progress
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import Costs
+from alignscope.speech.fit import Fit, measure_fit, overall
 from alignscope.speech.search import Search
 from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
 from alignscope.speech.text.transcript import Transcript
@@ -30,6 +35,7 @@ class AlignedRecording:
     alignment: "als.Alignment" = field(repr=False)  # its frame 0 is frames[0]
     frames: tuple[int, int]
     costs: Costs = field(repr=False)  # those in `options`
+    fit: Fit = field(repr=False)
     notes: tuple[str, ...] = ()  # what the user should know
 
 
@@ -42,21 +48,39 @@ def align_transcript(
     between: tuple[float, float] | None = None,
     pins: "Sequence[als.Pin]" = (),
     alignment: "als.Alignment | None" = None,
+    windows: ArrayLike = (),
+    progress: Progress | None = None,
 ) -> AlignedRecording:
-    """The arguments are as for `align_recording`."""
+    """Words that do not match are marked, and nothing is refused. Most arguments are as for `align_recording`.
+
+    windows: rows of (first word, stop word, start, end). Those words are spoken between those seconds, or not at all.
+    """
     limits = (
         (0.0, emissions.duration) if between is None else (max(0.0, between[0]), min(between[1], emissions.duration))
     )
     frames = (0, emissions.frames) if between is None else _frames_within(emissions, limits)
-    search = Search(emissions, transcript, frames, settings.search_costs, topology, pins)
+    search = Search(
+        emissions, transcript, frames, settings.search_costs, topology, pins, _in_frames(windows, emissions, frames)
+    )
     if alignment is None:
-        transcript, alignment = search.run()
+        transcript, alignment = search.run(progress)
     elif (len(alignment.positions), alignment.n_tokens) != (frames[1] - frames[0], len(transcript.tokens)):
         raise InputError("The alignment was made for other frames or other tokens.")
 
-    annotation = replace(annotate(emissions, transcript, alignment, frames[0], limits), settings=settings.stored())
+    fit = measure_fit(emissions, transcript, alignment, frames[0])
+    annotation = annotate(emissions, transcript, alignment, frames[0], limits)
+    annotation = replace(annotation, fit=overall([fit]), settings=settings.stored())
     options = search.options(transcript)
-    return AlignedRecording(annotation, emissions, transcript, options, alignment, frames, search.costs)
+    return AlignedRecording(annotation, emissions, transcript, options, alignment, frames, search.costs, fit)
+
+
+def _in_frames(windows: ArrayLike, emissions: Emissions, frames: tuple[int, int]) -> np.ndarray:
+    """The windows, widened to whole frames, which count from the first of `frames`."""
+    rows = np.array(windows, np.float64).reshape(-1, 4)
+    edges = np.column_stack(
+        [np.floor(rows[:, 2] / emissions.frame_seconds), np.ceil(rows[:, 3] / emissions.frame_seconds)]
+    )
+    return np.column_stack([rows[:, :2], edges.clip(*frames) - frames[0]]).astype(np.int64)
 
 
 def _frames_within(emissions: Emissions, limits: tuple[float, float]) -> tuple[int, int]:

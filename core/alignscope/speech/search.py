@@ -8,6 +8,7 @@ import numpy as np
 
 import alignscope as als
 from alignscope.errors import InputError
+from alignscope.progress import Progress
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import Costs, trellis_options
 from alignscope.speech.reading_choice import choose_readings
@@ -26,16 +27,22 @@ class Search:
     costs: Costs
     topology: str
     pins: "Sequence[als.Pin]"
+    windows: np.ndarray  # rows of (first word, stop word, first frame, stop frame), in the frames that are searched
 
     def options(self, transcript: Transcript) -> dict[str, Any]:
         """For `self.transcript`, or for the same words in other readings."""
         pins = tuple(self._moved(pin, transcript) for pin in self.pins)
         fixed = {"blank": self.emissions.blank, "topology": self.topology, "pins": pins}
+        if len(self.windows):
+            edges = transcript.word_tokens[self.windows[:, 0], 0], transcript.word_tokens[self.windows[:, 1] - 1, 1]
+            fixed["windows"] = np.column_stack([*edges, self.windows[:, 2:]])
         return fixed | trellis_options(transcript, self.costs)
 
-    def run(self) -> tuple[Transcript, "als.Alignment"]:
+    def run(self, progress: Progress | None = None) -> tuple[Transcript, "als.Alignment"]:
         """The transcript with what was learnt about it, and its best path."""
         first = self._align(self.transcript)
+        if progress:
+            progress(0.5)
         choices = choose_readings(self.emissions, self.transcript, first, self.frames[0], self.costs)
         passages = _passages(first.group_bounds(self.transcript.word_tokens)[0] < 0)
         if not choices and not len(passages):
