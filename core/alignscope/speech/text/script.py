@@ -1,16 +1,18 @@
 """A transcript as utterances: what was said, and by whom and when as far as its file tells."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from alignscope import annotation
+from alignscope.annotation.formats import naming
 from alignscope.annotation.model import Annotation, Utterance
-from alignscope.annotation.tiers import doubt_about_tier
 from alignscope.annotation.transforms import with_tiers_of
 from alignscope.errors import InputError
 from alignscope.files import StrPath, read_text
-from alignscope.speech import file_kinds
-from alignscope.speech.text.words import MAX_CHARACTERS, require_words
+from alignscope.speech.text.turns import with_turns
+from alignscope.speech.text.utterances import utterances_of
+from alignscope.speech.text.words import MAX_CHARACTERS, has_words, require_words
 
 
 @dataclass(frozen=True)
@@ -32,25 +34,46 @@ class Script:
         """The aligned words, with whatever else the transcript's file held."""
         return with_tiers_of(aligned, self.source) if self.source else aligned
 
+    def notes_on(self, aligned: Annotation) -> tuple[str, ...]:
+        """`notes`, and what the result tells about the transcript's file."""
+        return self.notes
+
 
 def script_of(text: str) -> Script:
     """Typed text, which is never taken for a file's name."""
-    return Script((Utterance(text),))
+    require_words(text)
+    return _script([Utterance(text)])
 
 
 def read_script(path: StrPath, tiers: tuple[str, ...] = ()) -> Script:
-    """A plain file, subtitles, or a tier of a TextGrid or an ELAN file."""
-    if not annotation.is_annotation(path) or not file_kinds.has_suffix(path, file_kinds.TRANSCRIPTS):
+    """A transcript in any format. `tiers` are those to align, by name or number; by default every speaker's."""
+    if not annotation.is_annotation(path):
         if tiers:
             raise InputError(f"{Path(path).name} is plain text and has no tier {tiers[0]!r}.")
         return script_of(read_text(path, 4 * MAX_CHARACTERS))
-    source = annotation.read(path, *tiers)
-    if not file_kinds.has_suffix(path, file_kinds.TIERED):
-        return script_of(source.text)
-    doubt = None if tiers else doubt_about_tier(source)
-    return Script((Utterance(source.text),), source, (f"{doubt} Choose with --tier.",) if doubt else ())
+    source = annotation.read(path)
+    with naming(path):
+        utterances, notes = utterances_of(source, annotation.format_of(path).name, tiers)
+        return _script(utterances, source if annotation.format_of(path).keeps_tiers else None, notes)
 
 
 def read_transcript(path: StrPath, tier: str | None = None) -> str:
     """The text of a transcript in any format."""
     return read_script(path, () if tier is None else (tier,)).text
+
+
+def _script(utterances: Sequence[Utterance], source: Annotation | None = None, notes: Iterable[str] = ()) -> Script:
+    turns = with_turns(utterances)
+    spoken = [replace(turn, text=turn.text.strip()) for turn in turns if has_words(turn.text)]
+    if not spoken:
+        require_words("".join(turn.text for turn in turns))
+    return Script(tuple(_in_order(spoken)), source, tuple(notes))
+
+
+def _in_order(utterances: Sequence[Utterance]) -> Iterator[Utterance]:
+    """By their starts. One that has none stays behind the one before it."""
+    keyed, start = [], float("-inf")
+    for utterance in utterances:
+        start = start if utterance.start is None else utterance.start
+        keyed.append((start, utterance))
+    return (utterance for _, utterance in sorted(keyed, key=lambda pair: pair[0]))

@@ -36,8 +36,10 @@ class Transcript:
     delimited: tuple[bool, ...] = field(repr=False)  # whether the delimiter follows each word
     vocabulary: tuple[str, ...] = field(repr=False)
     delimiter: int | None
-    # (n, 2): ranges of words that may be left out in one step, besides lines and sentences
+    # (n, 2): ranges of words that were found not to be spoken
     passages: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64), repr=False)
+    # the words before which speech was found that the text lacks; len(self) stands for the end
+    breaks: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64), repr=False)
 
     @classmethod
     def from_text(

@@ -38,11 +38,15 @@ def is_tag(word: str) -> bool:
     return bool(_STARTS_WITH_TAG.match(word))
 
 
+def has_words(text: str) -> bool:
+    return any(_SAYS_SOMETHING.search(match[0]) for match in _WORD.finditer(_INVISIBLE.sub("", text)))
+
+
 def require_words(text: str) -> None:
     """Raise if `text` is too long or has nothing to align."""
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"The transcript has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    if not any(_SAYS_SOMETHING.search(match[0]) for match in _WORD.finditer(text)):
+    if not has_words(text):
         raise InputError(f"The transcript {'has only punctuation' if text.strip() else 'is empty'}: no word to align.")
 
 

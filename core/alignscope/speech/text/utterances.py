@@ -1,0 +1,81 @@
+"""The utterances of an annotation file, whether it times turns, cues or single words."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from alignscope.annotation.model import Annotation, Tier, Utterance, Word, join_words
+from alignscope.annotation.spacing import are_phrases
+from alignscope.annotation.tiers import from_tiers, to_tiers
+from alignscope.speech.text.speech_tiers import labelled, speech_tiers
+
+PAUSE = 0.5  # seconds; words that are further apart belong to different utterances
+
+
+def utterances_of(source: Annotation, format: str, choices: Sequence[str]) -> tuple[list[Utterance], list[str]]:
+    """The utterances of the tiers or speakers chosen, by default of all, and what to tell the user about them."""
+    if format not in ("textgrid", "eaf") and (source.words or source.utterances):
+        found = _of_words(source)
+        if not choices:
+            return found, []
+        if set(choices) <= {utterance.speaker for utterance in found}:
+            return [utterance for utterance in found if utterance.speaker in choices], []
+    return _of_tiers(to_tiers(source), choices)
+
+
+def _of_tiers(tiers: Sequence[Tier], choices: Sequence[str]) -> tuple[list[Utterance], list[str]]:
+    speakers = speech_tiers(tiers, choices)
+    points = [tier for tier in tiers if tier.kind == "point"]  # the unspoken words of an earlier result are there
+    found = []
+    for at, speaker in speakers.items():
+        tier = replace(tiers[at], intervals=tuple(labelled(tiers[at])))
+        found += [replace(each, speaker=speaker) for each in _grouped(from_tiers([tier, *points], tier.name).words)]
+    others = [
+        tier for at, tier in enumerate(tiers) if at not in speakers and tier.kind == "interval" and labelled(tier)
+    ]
+    if choices or len(speakers) + len(others) < 2:
+        return found, []
+    kept = f" Not aligned: {_listed(others)}." if others else ""
+    return found, [f"Aligned the text of {_listed(tiers[at] for at in speakers)}.{kept} Choose with --tier."]
+
+
+def _listed(tiers: Iterable[Tier]) -> str:
+    return ", ".join(f"“{tier.name}”" for tier in tiers)
+
+
+def _of_words(source: Annotation) -> list[Utterance]:
+    """Where a file has both, the words count: they may have been corrected since."""
+    owned: defaultdict[int | None, list[Word]] = defaultdict(list)
+    for word in source.words:
+        owned[word.utterance].append(word)
+    found = [
+        replace(utterance, text=join_words(owned[at]) or utterance.text, fit=None)
+        for at, utterance in enumerate(source.utterances)
+    ]
+    loose: defaultdict[str | None, list[Word]] = defaultdict(list)
+    for word in owned[None] if len(owned[None]) < len(source.words) or not found else ():
+        loose[word.speaker].append(word)
+    return found + [utterance for words in loose.values() for utterance in _grouped(words)]
+
+
+def _grouped(words: Sequence[Word]) -> Iterator[Utterance]:
+    """One speaker's entries: each phrase alone, and single words as far as the next pause or line."""
+    phrases = are_phrases([word.text for word in words])
+    has_lines = bool(words) and words[0].line != words[-1].line
+    group: list[Word] = []
+    reached = None
+    for word in words:
+        paused = not has_lines and reached is not None and word.start is not None and word.start - reached >= PAUSE
+        if group and (phrases or paused or word.line != group[-1].line):
+            yield _joined(group)
+            group = []
+        group.append(word)
+        reached = reached if word.end is None else word.end
+    if group:
+        yield _joined(group)
+
+
+def _joined(words: Sequence[Word]) -> Utterance:
+    spans = [word.span for word in words if word.span]
+    start, end = (spans[0][0], max(end for _, end in spans)) if spans else (None, None)
+    return Utterance(join_words(words), start, end, words[0].speaker)
