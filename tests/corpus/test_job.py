@@ -96,7 +96,7 @@ def test_the_tiers_of_a_textgrid_transcript_survive_and_other_speakers_are_point
         other,
         "voice",
     )
-    assert "not “Bob”" in outcome.notes[-1]
+    assert "Aligned the text of “Ann”, “Bob”" in outcome.notes[-1]
 
 
 def test_an_empty_folder_is_a_message(tmp_path):

@@ -183,7 +183,7 @@ def _is_dialogue(lines: Sequence[_Line]) -> bool:
     if len(named) < 2:
         return False
     filled = [line for line in lines if line.whole.strip()]
-    openings = [line for above, line in pairwise([None, *lines]) if line.whole.strip() and not (above and above.whole)]
+    openings = [line for above, line in pairwise([_Line("", ""), *lines]) if line.whole.strip() and not above.whole]
     paragraphs = openings if len(openings) > 1 else filled
     counts = Counter(line.name for line in named)
     recurring = [count for count in counts.values() if count > 1]
