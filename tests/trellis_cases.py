@@ -39,6 +39,17 @@ def _add_extras(rng, n_frames, tokens, options, longest_group):
         frames = ((pinned + rng.random(len(pinned))) * n_frames / n_tokens).astype(int).tolist()
         sides = [[(f, None), (None, f + 1), (f, min(f + 2, n_frames))][rng.integers(3)] for f in frames]
         options["pins"] = [als.Pin(int(token), *side) for token, side in zip(pinned, sides, strict=True)]
+    if n_tokens and rng.random() < 0.3:
+        options["windows"] = random_windows(rng, n_frames, n_tokens)
+
+
+def random_windows(rng, n_frames, n_tokens):
+    """Windows near the diagonal that overlap, leave tokens out, reach outside the frames, and can be empty."""
+    edges = np.unique(rng.integers(0, n_tokens + 1, 3 + n_tokens // 15))
+    tokens = np.c_[edges[:-1], np.minimum(edges[1:] + (rng.random(len(edges) - 1) < 0.2), n_tokens)]
+    slack = rng.integers(-1, 2 + n_frames // rng.choice([4, 20]), tokens.shape) * [-1, 1]
+    windows = np.c_[tokens, np.sort(tokens * n_frames // n_tokens + slack)]
+    return windows[rng.random(len(windows)) < 0.9]
 
 
 def speech_like(rng, n_frames, n_tokens, n_columns=12, sharpness=12.0):
@@ -89,6 +100,9 @@ def full_band(log_probs, tokens, combine=np.maximum, **options):
             weights[:start, graph.token == token] = weights[start, graph.token != token] = -np.inf
         if end is not None:
             weights[end:, graph.token == token] = weights[end - 1, graph.token != token] = -np.inf
+    for start, stop, *frames in options.get("windows", ()):
+        outside = (np.arange(len(scores)) < frames[0]) | (np.arange(len(scores)) >= frames[1])
+        weights[np.ix_(outside, (graph.token >= start) & (graph.token < stop))] = -np.inf
     forward, backward = np.full((2, len(scores) + 1, topology.n_states), -np.inf)
     forward[0, 0] = backward[-1, graph.finals] = 0
     for frame in range(len(scores)):

@@ -1,5 +1,7 @@
 """The errors that alignscope raises on purpose. Their messages are written for the user."""
 
+INSTALL_TORCH = "Install it with: pip install 'alignscope[torch]'"
+
 
 class AlignscopeError(Exception):
     """Root of every error that a user can cause or mend."""

@@ -56,7 +56,7 @@ def test_the_corridor_gives_the_full_bands_path_under_other_tie_rules(rule):
 def test_a_custom_topology_gives_the_full_bands_path():
     for seed in range(30 * ROUNDS):
         log_probs, tokens, options = large_case(seed, most_frames=400)
-        kept = {name: options[name] for name in ("pins", "wildcard_cost") if name in options}
+        kept = {name: options[name] for name in ("pins", "windows", "wildcard_cost") if name in options}
         assert_same_as_full_band(log_probs, tokens, kept | {"topology": als.minimum_duration(2)}, seed)
 
 
@@ -80,7 +80,7 @@ def test_real_speech_reaches_the_known_optimum(shared_data, name, score):
 
 
 def test_two_cores_give_the_full_bands_path(monkeypatch):
-    for name, value in {"WIDE": 16, "_BLOCK_FRAMES": 7, "_CORES": 2}.items():
+    for name, value in {"WIDE": 16, "_BLOCK_FRAMES": 7, "CORES": 2}.items():
         monkeypatch.setattr(f"alignscope.trellis.solver.parallel.{name}", value)
     for seed in range(100 * ROUNDS):
         log_probs, tokens, options = large_case(seed)

@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 
 from alignscope.trellis.alignment import Alignment
 from alignscope.trellis.options import Options, make_task
-from alignscope.trellis.solver.problem import Path, Problem, align_short
+from alignscope.trellis.solver.parts import Path
+from alignscope.trellis.solver.problem import Problem, align_short
 
 
 def align(log_probs: ArrayLike, tokens: ArrayLike, **options: Unpack[Options]) -> Alignment:
@@ -23,6 +24,8 @@ def align(log_probs: ArrayLike, tokens: ArrayLike, **options: Unpack[Options]) -
         wildcard_opening: The price of starting a stretch of wildcard between tokens: one number, or one for each
             of the L + 1 gaps, where inf bars it. Default 0.
         pins: Pins that hold a token's start or end to a frame. A pinned token is never skipped.
+        windows: Rows (start, stop, first_frame, stop_frame): tokens[start:stop] may sound only in those frames. They
+            may still be skipped, in any frame.
         tie_rule: A key of TIE_RULES, or the names of the transitions that come first. Under "torchaudio", which
             reproduces a fault, the result is not always the optimum.
 

@@ -17,7 +17,7 @@ from alignscope.errors import InputError, LimitError, NoPathError
 from alignscope.trellis import validation
 from alignscope.trellis.alignment import Alignment
 from alignscope.trellis.kernels.graph import WILDCARD
-from alignscope.trellis.options import Options, Task, make_task
+from alignscope.trellis.options import Options, Task, listed_pins, make_task
 from alignscope.trellis.topology import Topology
 
 ORACLE_LIMIT = 100_000
@@ -38,7 +38,7 @@ class _Rules:
     """The moves into each state, in the default tie order. States are numbered as the solver's results number them."""
 
     def __init__(self, task: Task) -> None:
-        self.task = task
+        self.task, self.pins, self.windows = task, listed_pins(task.pins), task.windows.tolist()
         self.moves_into = cache(self._moves_into)
         self.wild = len(task.opening) > 0
         self.per_token = (task.topology == "ctc") + 1 + self.wild
@@ -89,8 +89,11 @@ class _Rules:
             for source in self._states_after(start):
                 yield _Move(name, source, task.blank, cost=cost)
 
-    def obeys_pins(self, move: _Move, frame: int) -> bool:
-        for token, start, end in self.task.pins:
+    def is_allowed(self, move: _Move, frame: int) -> bool:
+        for start, stop, first_frame, stop_frame in self.windows:
+            if start <= move.position < stop and not first_frame <= frame < stop_frame:
+                return False
+        for token, start, end in self.pins:
             if move.position != token and (frame == start or frame + 1 == end):
                 return False
             if move.position == token and not (start or 0) <= frame < (end or math.inf):
@@ -104,7 +107,7 @@ class _Rules:
             earlier: Counter[int] = Counter()
             for state, count in ways[-1].items():
                 for move in self.moves_into(state):
-                    if self.obeys_pins(move, frame):
+                    if self.is_allowed(move, frame):
                         earlier[move.source] += count
             ways.append(earlier)
             work += len(earlier) + 1
@@ -172,7 +175,7 @@ def _enumerate(rules: _Rules, ways: list[Counter[int]]) -> tuple[list[tuple[int,
 
 def _moves_from(rules: _Rules, state: int, frame: int, sources: set[int]) -> list[tuple[int, int]]:
     moves = enumerate(rules.moves_into(state))
-    return [(rank, move.source) for rank, move in moves if move.source in sources and rules.obeys_pins(move, frame)]
+    return [(rank, move.source) for rank, move in moves if move.source in sources and rules.is_allowed(move, frame)]
 
 
 def _distinct(task: Task, moves: list[tuple[int, _Move]], paths: np.ndarray) -> list[Alignment]:
@@ -207,7 +210,7 @@ def _about(log_count: float) -> str:
 
 
 def _estimate(task: Task) -> str:
-    """The number of paths from a closed formula, which knows of no skip, wildcard or pin."""
+    """The number of paths from a closed formula, which knows of no skip, wildcard, pin or window."""
     n_frames, n_tokens = len(task.log_probs), len(task.tokens)
     spare = n_frames - n_tokens - (task.topology != "chain") * int(np.sum(task.tokens[1:] == task.tokens[:-1]))
     if spare < 0 or not n_tokens:
@@ -219,5 +222,11 @@ def _estimate(task: Task) -> str:
         log_count = terms.max() + math.log(np.exp(terms - terms.max()).sum())
     else:
         log_count = math.lgamma(spare + 2 * n_tokens + 1) - math.lgamma(2 * n_tokens + 1) - math.lgamma(spare + 1)
-    extras = len(task.skip) or len(task.groups) or len(task.opening) or task.pins or isinstance(task.topology, Topology)
+    extras = (
+        len(task.skip)
+        or len(task.groups)
+        or len(task.opening)
+        or task.constraints
+        or isinstance(task.topology, Topology)
+    )
     return _about(log_count) + (" in the plain topology" if extras else "")

@@ -19,9 +19,10 @@ from alignscope.trellis.analysis.posteriors import Posteriors
 from alignscope.trellis.kernels.forward_backward import Strip, searched_states
 from alignscope.trellis.kernels.pooling import Canvas, draw_emissions, draw_strip
 from alignscope.trellis.kernels.ties import FAULTY, TIED
-from alignscope.trellis.options import Options, make_task
+from alignscope.trellis.options import Options, listed_pins, make_task
 from alignscope.trellis.solver import regions
-from alignscope.trellis.solver.problem import Optimum, Problem
+from alignscope.trellis.solver.parts import Optimum
+from alignscope.trellis.solver.problem import Problem
 from alignscope.trellis.solver.regions import Forward, Region
 
 Progress = Callable[[float], None] | None
@@ -43,7 +44,7 @@ class Trellis:
         task = make_task(log_probs, tokens, **options)
         self._problem = Problem(task)
         self.log_probs, self.tokens, self.topology = task.log_probs, task.tokens, self._problem.topology
-        self.options: Options = {**options, "pins": task.pins}
+        self.options: Options = {**options, "pins": listed_pins(task.pins)}
         self._earlier: float | None = None
         self._surveys: dict[float, Survey] = {}
 
@@ -82,7 +83,7 @@ class Trellis:
     @lazy
     def corridor(self) -> tuple[np.ndarray, np.ndarray]:
         """For each frame, the range of states that the search had to compute."""
-        searched = Region(0, *searched_states(self._problem.course, self._optimum.searched)).within(self._band)
+        searched = Region(0, *searched_states(self._problem.context, self._optimum.searched)).within(self._band)
         return searched.low[1:], searched.high[1:]
 
     def n_best(self, n: int, frames: Range | None = None, groups: ArrayLike | None = None) -> list[Alignment]:
@@ -103,7 +104,9 @@ class Trellis:
         size = (max(min(shape[0], states[1] - states[0]), 1), max(min(shape[1], frames[1] - frames[0]), 1))
         canvas = Canvas(np.full(size, np.nan, np.float32), *frames, *states)
         if layer == "emission":
-            draw_emissions(canvas, self._problem.evidence, self.topology.columns, self.topology.sounding, *self.band)
+            draw_emissions(
+                canvas, self._problem.frame_scores, self.topology.columns, self.topology.sounding, *self.band
+            )
         elif layer == "forward":
             self._survey(_SURVEY_MARGIN).draw(canvas)
         else:

@@ -12,7 +12,7 @@ import numpy as np
 
 from alignscope.errors import InputError
 from alignscope.trellis.kernels.graph import WILDCARD
-from alignscope.trellis.options import Options, Pin, Task
+from alignscope.trellis.options import Options, Pin, Task, listed_pins
 from alignscope.trellis.solver.problem import Problem
 from alignscope.trellis.topology import Topology
 
@@ -69,7 +69,7 @@ def _line_finder(problem_at: Callable[[float], Problem]) -> Callable[[float], _L
     if len(free.graph.cost) != len(unit.graph.cost):
         raise InputError("The options may change prices with the cost, but not which transitions exist.")
     slopes = unit.graph.cost - free.graph.cost
-    if len(free.evidence.wild):
+    if len(free.frame_scores.wild):
         slopes += (free.graph.column == WILDCARD) * (unit.task.wildcard_cost - free.task.wildcard_cost)
 
     def line_at(cost: float) -> _Line:
@@ -105,7 +105,7 @@ def _vary_groups(groups: np.ndarray, chosen: np.ndarray) -> Variation:
 
 
 def cut_options(task: Task, given: Options, frames: tuple[int, int], start: int, stop: int) -> Options:
-    """The options for the tokens start:stop within `frames`. What reaches outside of either is left out."""
+    """The options for the tokens start:stop within `frames`. Skips and pins that reach outside are left out."""
     if isinstance(given.get("topology"), Topology):
         raise InputError("A fixed Topology cannot be cut to a window: pass the function that makes it.")
     groups = task.groups[(task.groups[:, 0] >= start) & (task.groups[:, 1] <= stop)]
@@ -114,11 +114,18 @@ def cut_options(task: Task, given: Options, frames: tuple[int, int], start: int,
         return frame - frames[0] if frame is not None and frames[0] <= frame - end < frames[1] else None
 
     pins = [
-        Pin(p.token - start, inside(p.start, False), inside(p.end, True)) for p in task.pins if start <= p.token < stop
+        Pin(p.token - start, inside(p.start, False), inside(p.end, True))
+        for p in listed_pins(task.pins)
+        if start <= p.token < stop
     ]
     options = given.copy()
     options["skip_cost"] = task.skip[start:stop] if len(task.skip) else math.inf
     options["group_skips"] = groups - [start, start, 0]
     options["wildcard_opening"] = task.opening[start : stop + 1] if len(task.opening) else math.inf
     options["pins"] = pins
+    if len(task.windows):
+        windows = (task.windows - [start, start, frames[0], frames[0]]).clip(
+            0, [stop - start] * 2 + [frames[1] - frames[0]] * 2
+        )
+        options["windows"] = windows[windows[:, 0] < windows[:, 1]]
     return options

@@ -77,9 +77,9 @@ class Survey:
 
     def __init__(self, problem: Problem, band: Region, best: float, margin: float) -> None:
         self.problem, self.margin, self._level, self._band = problem, margin, best - margin, band
-        self._stack, top = problem.survey(self._level)
-        self._rows = self._stack.marks[: top + 1, ROW]
-        searched = Region(0, *searched_states(problem.course, self._stack.searched))
+        self._checkpoints, top = problem.survey(self._level)
+        self._rows = self._checkpoints.marks[: top + 1, ROW]
+        searched = Region(0, *searched_states(problem.context, self._checkpoints.searched))
         self._region = band if margin == math.inf else searched.within(band)
 
     def cells(self, frames: Range, states: Range) -> Cells:
@@ -128,7 +128,7 @@ class Survey:
         found = []
         for arc, source in zip(arcs, sources.tolist(), strict=True):
             name, column, cost = problem.topology.names[graph.kind[arc]], int(graph.column[arc]), float(graph.cost[arc])
-            previous, emission = float(before[source - low]), emission_of(graph, problem.evidence, arc, frame)
+            previous, emission = float(before[source - low]), emission_of(graph, problem.frame_scores, arc, frame)
             found.append(Candidate(name, source, previous, column, emission, cost, previous - cost + emission))
         return found
 
@@ -146,12 +146,12 @@ class Survey:
 
     def _from_checkpoint(self, mark: int, region: Region) -> Strip:
         strip = region.empty_strip()
-        read_checkpoint(self.problem.course, self._stack, mark, strip)
+        read_checkpoint(self.problem.context, self._checkpoints, mark, strip)
         return strip
 
     def _blank_inexact(self, strip: Strip) -> Strip:
         """A score below the floor may have lost its best way in."""
-        floors = self._level - self.problem.course.future[strip.row : strip.row + len(strip.low)]
+        floors = self._level - self.problem.context.future[strip.row : strip.row + len(strip.low)]
         strip.values[strip.values < np.repeat(floors, strip.high - strip.low)] = np.nan
         return strip
 

@@ -14,7 +14,8 @@ from alignscope.trellis.kernels.graph import WILDCARD, Graph
 from alignscope.trellis.kernels.ranking import Exits, best_paths
 from alignscope.trellis.options import Options, make_task
 from alignscope.trellis.solver import regions
-from alignscope.trellis.solver.problem import Optimum, Path, Problem
+from alignscope.trellis.solver.parts import Optimum, Path
+from alignscope.trellis.solver.problem import Problem
 from alignscope.trellis.solver.regions import Region
 from alignscope.trellis.topology import arc_targets, sort_by_target
 
@@ -110,8 +111,8 @@ def _search(problem: Problem, best: float, labelled: _Labelled, cone: Region, n:
         region.low[0], region.high[0] = labelled.starts.min(), labelled.starts.max() + 1
         backward = region.empty_strip()
         regions.mark_states(backward, -1, labelled.ends)
-        fill_backward(graph, problem.evidence, backward, False)
-        arcs, _ = best_paths(graph, problem.evidence, exits, backward, n, margin)
+        fill_backward(graph, problem.frame_scores, backward, False)
+        arcs, _ = best_paths(graph, problem.frame_scores, exits, backward, n, margin)
         if len(arcs) == n or margin == math.inf:
             return arcs
         margin = 4 * margin if margin < 1e4 else math.inf

@@ -44,7 +44,7 @@ class Posteriors:
         for strips in forward.with_backward():
             room = len(strips[0].values) * degree
             places, mass = np.empty((room, 2), np.int32), np.empty(room)
-            count = likely_arcs(problem.graph, problem.evidence, *strips, forward.total, places, mass)
+            count = likely_arcs(problem.graph, problem.frame_scores, *strips, forward.total, places, mass)
             found.append(places[:count].copy())
             masses.append(mass[:count].copy())
             validation.check_limit(sum(map(len, masses)), MAX_LIKELY_ARCS, "likely transitions")
@@ -122,7 +122,7 @@ class Posteriors:
 
     def _columns_read(self) -> np.ndarray:
         columns = self._problem.graph.column[self._arcs]
-        if not len(self._problem.evidence.wild):
+        if not len(self._problem.frame_scores.wild):
             return columns
         return np.where(columns == WILDCARD, self._problem.task.log_probs.argmax(axis=1)[self._frames], columns)
 

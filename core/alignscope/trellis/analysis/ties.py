@@ -11,7 +11,8 @@ from alignscope.errors import LimitError
 from alignscope.trellis.kernels.forward_backward import Strip
 from alignscope.trellis.kernels.ties import FAULTY, TIED, judge_cells, winning_arcs
 from alignscope.trellis.solver import regions
-from alignscope.trellis.solver.problem import Optimum, Problem
+from alignscope.trellis.solver.parts import Optimum
+from alignscope.trellis.solver.problem import Problem
 from alignscope.trellis.solver.regions import Forward, Region
 
 MAX_TIED_ARCS = 5_000_000
@@ -31,7 +32,7 @@ class Census:
 
 def judge(problem: Problem, strip: Strip) -> tuple[np.ndarray, np.ndarray]:
     """Fill a forward strip from its first row. Returns each cell's winning source and its verdict."""
-    return judge_cells(problem.graph, problem.evidence, strip, problem.task.topology == "ctc")
+    return judge_cells(problem.graph, problem.frame_scores, strip, problem.task.topology == "ctc")
 
 
 def _verdicts(problem: Problem, region: Region) -> Iterator[tuple[Strip, np.ndarray]]:
@@ -65,7 +66,7 @@ def best_arcs(problem: Problem, tube: Region) -> tuple[np.ndarray, np.ndarray]:
     reached[n_frames & 1, problem.graph.finals[forward.finals == forward.total]] = n_frames
     found, used = np.empty((n_frames + MAX_TIED_ARCS, 2), np.int32), 0
     for strip in reversed(forward):
-        count = winning_arcs(problem.graph, problem.evidence, strip, reached, found[used:])
+        count = winning_arcs(problem.graph, problem.frame_scores, strip, reached, found[used:])
         if count < 0:
             raise LimitError(f"The best paths take more than {MAX_TIED_ARCS:,} tied transitions. Count on a window.")
         used += count

@@ -10,7 +10,8 @@ from alignscope.trellis import validation
 from alignscope.trellis.alignment import Alignment
 from alignscope.trellis.kernels.graph import NO_PATH, WILDCARD
 from alignscope.trellis.options import Options, make_task
-from alignscope.trellis.solver.problem import Path, Problem
+from alignscope.trellis.solver.parts import Path
+from alignscope.trellis.solver.problem import Problem
 
 
 def to_openfst(log_probs: ArrayLike, tokens: ArrayLike, **options: Unpack[Options]) -> str:
@@ -20,8 +21,10 @@ def to_openfst(log_probs: ArrayLike, tokens: ArrayLike, **options: Unpack[Option
     `from_labels` reads. Compose an acceptor of minus the log-probabilities with it.
     """
     problem = Problem(make_task(log_probs, tokens, **options))
-    if problem.task.pins:
-        raise InputError("Pins hold tokens to frames, and a topology knows nothing of frames: export it without pins.")
+    if held := problem.task.constraints:
+        raise InputError(
+            f"{held.capitalize()} hold tokens to frames, of which a topology knows nothing: export it without them."
+        )
     graph = problem.graph
     labels = np.where(graph.column == WILDCARD, problem.task.log_probs.shape[1], graph.column) + 1
     order = np.argsort(graph.source, kind="stable")  # the first line's source is the start

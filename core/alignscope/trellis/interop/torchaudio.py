@@ -7,11 +7,12 @@ from types import ModuleType
 import numpy as np
 from numpy.typing import ArrayLike
 
-from alignscope.errors import AlignscopeError, InputError, LimitError
+from alignscope.errors import INSTALL_TORCH, AlignscopeError, InputError, LimitError
 from alignscope.trellis.alignment import Alignment
 from alignscope.trellis.kernels.torchaudio_rule import faulty_states
 from alignscope.trellis.options import make_task
-from alignscope.trellis.solver.problem import Path, Problem
+from alignscope.trellis.solver.parts import Path
+from alignscope.trellis.solver.problem import Problem
 
 TORCHAUDIO_CELLS = 2**31 - 1
 """torchaudio indexes its table of T × (2L + 1) cells with 32 bits, and crashes past this."""
@@ -24,7 +25,7 @@ def _load() -> ModuleType | str:
         import torchaudio
     except Exception as error:  # a wheel built for another torch raises OSError or RuntimeError
         if isinstance(error, ModuleNotFoundError) and error.name in ("torch", "torchaudio"):
-            return "torchaudio is not installed. Install it with: pip install 'alignscope[torch]'"
+            return f"torchaudio is not installed. {INSTALL_TORCH}"
         return f"torchaudio is installed but does not load: {error}"
     return torchaudio
 
@@ -50,7 +51,7 @@ def torchaudio_align(log_probs: ArrayLike, tokens: ArrayLike, blank: int = 0) ->
     problem = Problem(make_task(log_probs, tokens, blank=blank))
     task = problem.task
     _check_size(problem)
-    problem.course  # noqa: B018 - bad scores and too few frames get our message
+    problem.context  # noqa: B018 - bad scores and too few frames get our message
     if not len(task.tokens):
         raise InputError("torchaudio cannot align an empty transcript.")
     functional = _torchaudio().functional

@@ -38,19 +38,19 @@ def _combine(first: float, second: float, summing: bool) -> float:
 
 
 @hot_loop
-def fill_forward(graph: Graph, evidence: FrameScores, strip: Strip, summing: bool) -> None:
+def fill_forward(graph: Graph, frame_scores: FrameScores, strip: Strip, summing: bool) -> None:
     """From the strip's first row: the best score, or the log of the total, of the paths into each cell."""
     for index in range(1, len(strip.low)):
         for state in range(strip.low[index], strip.high[index]):
             score = NO_PATH
             for arc in range(np.uint64(graph.first[state]), np.uint64(graph.first[state + 1])):
                 previous = value_at(strip, index - 1, graph.source[arc])
-                score = _combine(score, arc_total(graph, evidence, arc, strip.row + index - 1, previous), summing)
+                score = _combine(score, arc_total(graph, frame_scores, arc, strip.row + index - 1, previous), summing)
             strip.values[strip.offset[index] + state - strip.low[index]] = score
 
 
 @hot_loop
-def fill_backward(graph: Graph, evidence: FrameScores, strip: Strip, summing: bool) -> None:
+def fill_backward(graph: Graph, frame_scores: FrameScores, strip: Strip, summing: bool) -> None:
     """From the strip's last row: the same for the paths out of each cell. The other rows must hold NO_PATH."""
     for index in range(len(strip.low) - 2, -1, -1):
         low, high = strip.low[index], strip.high[index]
@@ -59,87 +59,89 @@ def fill_backward(graph: Graph, evidence: FrameScores, strip: Strip, summing: bo
             for arc in range(np.uint64(graph.first[state]), np.uint64(graph.first[state + 1])):
                 if low <= graph.source[arc] < high:
                     place = np.uint64(strip.offset[index] + graph.source[arc] - low)
-                    total = arc_total(graph, evidence, arc, strip.row + index, later)
+                    total = arc_total(graph, frame_scores, arc, strip.row + index, later)
                     strip.values[place] = _combine(strip.values[place], total, summing)
 
 
 @hot_loop
-def read_checkpoint(course: SearchContext, stack: Checkpoints, mark: int, strip: Strip) -> None:
+def read_checkpoint(context: SearchContext, checkpoints: Checkpoints, mark: int, strip: Strip) -> None:
     """Fill the strip's first row."""
     for state in range(strip.low[0], strip.high[0]):
-        strip.values[state - strip.low[0]] = saved_score(course, stack, mark, state)
+        strip.values[state - strip.low[0]] = saved_score(context, checkpoints, mark, state)
 
 
 @kernel
-def searched_states(course: SearchContext, searched: np.ndarray) -> np.ndarray:
+def searched_states(context: SearchContext, searched: np.ndarray) -> np.ndarray:
     """Ranges of units as ranges of states: (n, 2) to (2, n)."""
     states = np.empty((2, len(searched)), np.int32)
     for row in range(len(searched)):
         for side in range(2):
-            states[side, row] = min(max(first_state(course.layout, searched[row, side]), 0), len(course.back))
+            states[side, row] = min(max(first_state(context.layout, searched[row, side]), 0), len(context.back))
     return states
 
 
 @kernel
-def enclose(course: SearchContext, stack: Checkpoints, top: int, least: float) -> tuple[np.ndarray, np.ndarray]:
+def enclose(context: SearchContext, checkpoints: Checkpoints, top: int, least: float) -> tuple[np.ndarray, np.ndarray]:
     """For each row, a range of states that holds every path scoring `least` or more.
 
     The checkpoints must come from a sweep that kept all those paths. A pass from the end drops each cell whose
     backward score cannot reach `least`: with the exact forward score at a checkpoint, and a bound on it in between.
     """
-    n_rows = len(course.future)
+    n_rows = len(context.future)
     low, high = np.empty(n_rows, np.int32), np.empty(n_rows, np.int32)
-    _enclose(course, stack, top, least - slack(course, least), low, high, np.full((2, len(course.back)), NO_PATH))
+    _enclose(
+        context, checkpoints, top, least - slack(context, least), low, high, np.full((2, len(context.back)), NO_PATH)
+    )
     return low, high
 
 
 @inlined
 def _enclose(
-    course: SearchContext,
-    stack: Checkpoints,
+    context: SearchContext,
+    checkpoints: Checkpoints,
     mark: int,
     least: float,
     low: np.ndarray,
     high: np.ndarray,
     rows: np.ndarray,
 ) -> None:
-    graph, future = course.graph, course.future
-    first, stop = len(course.back), 0
+    graph, future = context.graph, context.future
+    first, stop = len(context.back), 0
     for final in graph.finals:
         rows[(len(low) - 1) & 1, final], first, stop = 0.0, min(first, final), max(stop, final + 1)
     lowest_unit, lead = 0, 0.0
     for row in range(len(low) - 1, -1, -1):
         scores, earlier = rows[row & 1], rows[1 - (row & 1)]
-        if stack.marks[mark, ROW] == row:
+        if checkpoints.marks[mark, ROW] == row:
             kept_first, kept_stop = stop, first
             for state in range(first, stop):
-                if scores[state] + saved_score(course, stack, mark, state) >= least:
+                if scores[state] + saved_score(context, checkpoints, mark, state) >= least:
                     kept_first, kept_stop = min(kept_first, state), state + 1
                 else:
                     scores[state] = NO_PATH
             first, stop, mark = kept_first, kept_stop, max(mark - 1, 0)
-            lowest_unit = stack.marks[mark, LOW]
-            lead = _leader(course, stack, mark, graph.progress[stop - 1]) + future[stack.marks[mark, ROW]]
+            lowest_unit = checkpoints.marks[mark, LOW]
+            lead = _leader(context, checkpoints, mark, graph.progress[stop - 1]) + future[checkpoints.marks[mark, ROW]]
         low[row], high[row] = first, stop
         if row:
             floor = least - lead + future[row - 1]
-            first, stop = len(course.back), 0
+            first, stop = len(context.back), 0
             for state in range(low[row], high[row]):
                 later, scores[state] = scores[state], NO_PATH
                 for arc in range(np.uint64(graph.first[state]), np.uint64(graph.first[state + 1])):
-                    total, source = arc_total(graph, course.evidence, arc, row - 1, later), graph.source[arc]
-                    if total >= floor and unit_of(graph, course.layout, source) >= lowest_unit:
+                    total, source = arc_total(graph, context.frame_scores, arc, row - 1, later), graph.source[arc]
+                    if total >= floor and unit_of(graph, context.layout, source) >= lowest_unit:
                         earlier[source] = max(earlier[source], total)
                         first, stop = min(first, source), max(stop, source + 1)
 
 
 @inlined
-def _leader(course: SearchContext, stack: Checkpoints, mark: int, progress: int) -> float:
+def _leader(context: SearchContext, checkpoints: Checkpoints, mark: int, progress: int) -> float:
     """The best saved score among the states that have not gone past `progress`."""
-    graph, best = course.graph, NO_PATH
-    state = max(first_state(course.layout, stack.marks[mark, LOW]), 0)
+    graph, best = context.graph, NO_PATH
+    state = max(first_state(context.layout, checkpoints.marks[mark, LOW]), 0)
     while state < len(graph.progress) and graph.progress[state] <= progress:
-        if unit_of(graph, course.layout, state) >= stack.marks[mark, HIGH]:
+        if unit_of(graph, context.layout, state) >= checkpoints.marks[mark, HIGH]:
             break
-        best, state = max(best, saved_score(course, stack, mark, state)), state + 1
+        best, state = max(best, saved_score(context, checkpoints, mark, state)), state + 1
     return best

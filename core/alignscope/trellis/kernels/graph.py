@@ -66,27 +66,29 @@ class FrameScores(NamedTuple):
 
 
 @inlined
-def arc_emission(graph: Graph, evidence: FrameScores, arc: int, frame: int) -> float:
-    if len(evidence.forced):
+def arc_emission(graph: Graph, frame_scores: FrameScores, arc: int, frame: int) -> float:
+    if len(frame_scores.forced):
         token = graph.token[arc]
-        if evidence.forced[frame] >= 0 and evidence.forced[frame] != token:
+        if frame_scores.forced[frame] >= 0 and frame_scores.forced[frame] != token:
             return NO_PATH
-        if token >= 0 and not evidence.allowed[token, 0] <= frame < evidence.allowed[token, 1]:
+        if token >= 0 and not frame_scores.allowed[token, 0] <= frame < frame_scores.allowed[token, 1]:
             return NO_PATH
     column = graph.column[arc]
-    return evidence.wild[frame] if column < 0 else float(evidence.log_probs[np.uint64(frame), np.uint64(column)])
+    return (
+        frame_scores.wild[frame] if column < 0 else float(frame_scores.log_probs[np.uint64(frame), np.uint64(column)])
+    )
 
 
 @hot_loop
-def emission_of(graph: Graph, evidence: FrameScores, arc: int, frame: int) -> float:
+def emission_of(graph: Graph, frame_scores: FrameScores, arc: int, frame: int) -> float:
     """`arc_emission`, for Python to call."""
-    return arc_emission(graph, evidence, arc, frame)
+    return arc_emission(graph, frame_scores, arc, frame)
 
 
 @inlined
-def arc_total(graph: Graph, evidence: FrameScores, arc: int, frame: int, previous: float) -> float:
+def arc_total(graph: Graph, frame_scores: FrameScores, arc: int, frame: int, previous: float) -> float:
     """The one order of operations that all solvers keep, so that they see the same ties."""
-    return previous - graph.cost[arc] + arc_emission(graph, evidence, arc, frame)
+    return previous - graph.cost[arc] + arc_emission(graph, frame_scores, arc, frame)
 
 
 @inlined
@@ -116,22 +118,22 @@ def reach(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
 
 
 @hot_loop
-def walk_down(graph: Graph, forced: np.ndarray, back: np.ndarray, state: int, low: np.ndarray) -> None:
-    """Fill `low` with the lowest state in each row from which `state` or above is reached in the last."""
+def walk_down(back: np.ndarray, floor: np.ndarray, state: int, low: np.ndarray) -> None:
+    """Fill `low` with the lowest state in each row from which `state` or above is reached in the last.
+
+    No path stands below `floor`, which may be empty.
+    """
     for row in range(len(low) - 1, -1, -1):
-        if len(forced) and row:
-            while graph.progress[state] <= forced[row - 1] and state < len(back) - 1:
-                state += 1
-        low[row] = state
-        state = back[state]
+        low[row] = max(state, floor[row]) if len(floor) else state
+        state = back[low[row]]
 
 
 @hot_loop
-def walk_up(ahead: np.ndarray, state: int, high: np.ndarray) -> None:
+def walk_up(ahead: np.ndarray, ceiling: np.ndarray, state: int, high: np.ndarray) -> None:
     """Fill `high` with one past the highest state in each row that is reached from `state` or below in the first."""
     for row in range(len(high)):
-        high[row] = state + 1
-        state = ahead[state]
+        high[row] = min(state + 1, ceiling[row]) if len(ceiling) else state + 1
+        state = ahead[high[row] - 1]
 
 
 @hot_loop
@@ -157,17 +159,22 @@ def best_per_frame(log_probs: np.ndarray, penalty: np.ndarray, best: np.ndarray)
 
 @kernel
 def follow(
-    graph: Graph, evidence: FrameScores, arcs: np.ndarray, states: np.ndarray
+    graph: Graph, frame_scores: FrameScores, arcs: np.ndarray, states: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """A path's score; its states, positions, columns and kinds of transition, as four rows; and what it read."""
     steps = np.empty((4, len(arcs)), np.int32)
     emissions = np.empty(len(arcs))
-    return _follow(graph, evidence, arcs, states, steps, emissions), steps, emissions
+    return _follow(graph, frame_scores, arcs, states, steps, emissions), steps, emissions
 
 
 @inlined
 def _follow(
-    graph: Graph, evidence: FrameScores, arcs: np.ndarray, states: np.ndarray, steps: np.ndarray, emissions: np.ndarray
+    graph: Graph,
+    frame_scores: FrameScores,
+    arcs: np.ndarray,
+    states: np.ndarray,
+    steps: np.ndarray,
+    emissions: np.ndarray,
 ) -> float:
     score = 0.0
     for frame in range(len(arcs)):
@@ -176,6 +183,6 @@ def _follow(
         steps[1, frame] = graph.token[arc]
         steps[2, frame] = graph.column[arc]
         steps[3, frame] = graph.kind[arc]
-        emissions[frame] = arc_emission(graph, evidence, arc, frame)
-        score = arc_total(graph, evidence, arc, frame, score)
+        emissions[frame] = arc_emission(graph, frame_scores, arc, frame)
+        score = arc_total(graph, frame_scores, arc, frame, score)
     return score

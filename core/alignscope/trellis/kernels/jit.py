@@ -1,11 +1,17 @@
-"""How every kernel is compiled: cached, without the GIL, and never with fastmath, as −inf and exact ties matter."""
+"""How every kernel is compiled: cached, without the GIL, and never with fastmath, as −inf and exact ties matter.
+
+All that the kernels use of Numba beyond its documented interface is here. tests/trellis/test_numba.py checks each.
+"""
 
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,10 +21,14 @@ _SHARED_FILES = ("jit.py", "simd.py", "graph.py", "rows.py", "topologies.py", "f
 _CHECKSUM = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
 
 
-def _compiler(**options: bool) -> Callable[[Function], Function]:
+def _compiler(cache: bool = False, **options: bool) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
         function.__qualname__ += f"_{_CHECKSUM:08x}"
-        return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+        compile_with = partial(numba.njit, function, error_model="numpy", no_cfunc_wrapper=True, **options)
+        try:
+            return compile_with(cache=cache)
+        except RuntimeError:  # no folder can be written, so each process compiles for itself
+            return compile_with()
 
     return compile_lazily
 
@@ -28,3 +38,14 @@ kernel = _compiler(cache=True, nogil=True)
 hot_loop = _compiler(cache=True, nogil=True, _nrt=False)
 inner = _compiler(_nrt=False, no_cpython_wrapper=True)
 inlined = _compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, count: int) -> Any:
+    """For an intrinsic: where `count` elements from `index` lie, checked when Numba's bounds checks are on."""
+    record = context.make_array(array_type)(context, builder, array)
+    if context.enable_boundscheck:
+        for reached in (index, builder.add(index, index.type(count - 1))):
+            cgutils.do_boundscheck(context, builder, reached, record.nitems)
+    element = context.get_data_type(array_type.dtype)
+    pointee = ir.VectorType(element, count) if count > 1 else element
+    return builder.bitcast(builder.gep(record.data, [index]), pointee.as_pointer())

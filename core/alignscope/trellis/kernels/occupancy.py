@@ -14,7 +14,7 @@ _SMALLEST = math.log(1e-13)
 @hot_loop
 def likely_arcs(
     graph: Graph,
-    evidence: FrameScores,
+    frame_scores: FrameScores,
     forward: Strip,
     backward: Strip,
     total: float,
@@ -30,7 +30,9 @@ def likely_arcs(
             if value_at(forward, index, state) + rest < _SMALLEST:
                 continue
             for arc in range(graph.first[state], graph.first[state + 1]):
-                share = arc_total(graph, evidence, arc, frame, value_at(forward, index - 1, graph.source[arc])) + rest
+                share = (
+                    arc_total(graph, frame_scores, arc, frame, value_at(forward, index - 1, graph.source[arc])) + rest
+                )
                 if share >= _SMALLEST:
                     found[count, 0], found[count, 1], mass[count] = frame, arc, math.exp(share)
                     count += 1

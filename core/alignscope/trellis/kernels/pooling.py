@@ -49,10 +49,15 @@ def draw_strip(canvas: Canvas, strip: Strip) -> None:
 
 @kernel
 def draw_emissions(
-    canvas: Canvas, evidence: FrameScores, columns: np.ndarray, sounding: np.ndarray, low: np.ndarray, high: np.ndarray
+    canvas: Canvas,
+    frame_scores: FrameScores,
+    columns: np.ndarray,
+    sounding: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
 ) -> None:
     """Draw what each state reads, within the band low:high. Where a pixel holds tokens, its blanks are left out."""
-    (height, width), n_columns = canvas.pixels.shape, evidence.log_probs.shape[1]
+    (height, width), n_columns = canvas.pixels.shape, frame_scores.log_probs.shape[1]
     # The distinct columns of each row of pixels; the wildcard is column V.
     reads, ends = np.empty(canvas.stop_state - canvas.first_state, np.int64), np.zeros(height + 1, np.int64)
     has_token, listed, count = np.zeros(height, np.bool_), np.full(n_columns + 1, -1), 0
@@ -67,11 +72,11 @@ def draw_emissions(
     for x in range(width):
         best[:], first = -np.inf, frame
         while frame < canvas.stop_frame and _x(canvas, frame) == x:
-            scores = evidence.log_probs[frame]
+            scores = frame_scores.log_probs[frame]
             for column in range(np.uint64(n_columns)):
                 best[column] = max(best[column], scores[column])
-            if len(evidence.wild):
-                best[n_columns] = max(best[n_columns], evidence.wild[frame])
+            if len(frame_scores.wild):
+                best[n_columns] = max(best[n_columns], frame_scores.wild[frame])
             frame += 1
         bottom, top = max(low[first], canvas.first_state), min(high[frame - 1], canvas.stop_state)
         if bottom < top:

@@ -55,7 +55,7 @@ def _is_new(seen: np.ndarray, stamps: np.ndarray, stamp: int, key: np.uint64) ->
 
 @kernel
 def best_paths(
-    graph: Graph, evidence: FrameScores, exits: Exits, backward: Strip, n: int, margin: float
+    graph: Graph, frame_scores: FrameScores, exits: Exits, backward: Strip, n: int, margin: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Up to n paths through the strip that lose at most `margin`: their arcs (n, frames) and their losses."""
     n_frames, best = len(backward.low) - 1, NO_PATH
@@ -80,7 +80,7 @@ def best_paths(
             for place in range(exits.first[prefix.state], exits.first[prefix.state + 1]):
                 arc = exits.arcs[place]
                 later = value_at(backward, index + 1, exits.target[arc])
-                loss = prefix.loss + (ahead - arc_total(graph, evidence, arc, backward.row + index, later))
+                loss = prefix.loss + (ahead - arc_total(graph, frame_scores, arc, backward.row + index, later))
                 if loss <= cutoff and loss < np.inf:
                     in_order &= size == 0 or grown[size - 1].loss <= loss
                     child = grown[size]

@@ -11,11 +11,23 @@ import numpy as np
 
 from alignscope.trellis.kernels.graph import NO_PATH, FrameScores, Graph, arc_total
 from alignscope.trellis.kernels.jit import inlined, inner
-from alignscope.trellis.kernels.simd import WIDTH, Lanes, gather_pairs, interleave, larger, load, shift_in, splat, store
+from alignscope.trellis.kernels.simd import (
+    WIDTH,
+    Lanes,
+    gate,
+    gather_pairs,
+    interleave,
+    larger,
+    load,
+    shift_in,
+    splat,
+    store,
+)
 
 CTC, CHAIN, GENERAL = range(3)
 TOKEN, BLANK, WILD, LANDING = range(4)  # LANDING is scratch: the best group skip into each unit
-BRIDGE, SKIP, OPENING = range(3)  # planes of costs; BRIDGE is infinite where a token is followed by its equal
+# Planes of costs. BRIDGE is infinite where a token is followed by its equal; a token sounds in the frames FIRST:STOP.
+BRIDGE, SKIP, OPENING, FIRST, STOP = range(5)
 
 
 class Jumps(NamedTuple):
@@ -30,7 +42,7 @@ class Jumps(NamedTuple):
 class Layout(NamedTuple):
     """A topology by units. Scores are looked up in a table of pairs: a column's score in this frame and the next.
 
-    The table lists the V columns, the wildcard, one dead entry, and then a private entry for each pinned token.
+    The table lists the V columns, the wildcard, and one dead entry.
     """
 
     family: int
@@ -38,12 +50,10 @@ class Layout(NamedTuple):
     planes: int
     pitch: int
     skips: bool
-    tokens: np.ndarray
+    gated: bool  # whether pins or windows hold tokens to frames
     slots: np.ndarray  # per unit: where its token's pair starts in the table
     reads: np.ndarray  # per unit: a real column, the one that its token needs if there is one
     costs: np.ndarray
-    pinned: np.ndarray
-    pins_below: np.ndarray
     jumps: Jumps
 
 
@@ -89,10 +99,10 @@ def clear_units(layout: Layout, row: np.ndarray, unit: int) -> None:
 
 @inlined
 def fill_table(
-    evidence: FrameScores, layout: Layout, table: np.ndarray, frame: int, last: int, low: int, high: int
+    frame_scores: FrameScores, layout: Layout, table: np.ndarray, frame: int, last: int, low: int, high: int
 ) -> None:
     """Enter the scores of `frame` and `last` that the units low:high read."""
-    log_probs, n_columns = evidence.log_probs, evidence.log_probs.shape[1]
+    log_probs, n_columns = frame_scores.log_probs, frame_scores.log_probs.shape[1]
     one, two = np.uint64(1), np.uint64(2)
     now, then = log_probs[np.uint64(frame)], log_probs[np.uint64(last)]
     if WIDTH <= n_columns <= 8 * (high - low):
@@ -106,15 +116,8 @@ def fill_table(
             read = layout.reads[unit]
             table[two * read], table[two * read + one] = now[read], then[read]
         table[2 * layout.blank], table[2 * layout.blank + 1] = now[layout.blank], then[layout.blank]
-    if len(evidence.wild):
-        table[2 * n_columns], table[2 * n_columns + 1] = evidence.wild[frame], evidence.wild[last]
-    if len(layout.pinned):
-        for pin in range(layout.pins_below[low], layout.pins_below[high]):
-            token = layout.pinned[pin]
-            shared = 2 * (n_columns if layout.tokens[token] < 0 else layout.tokens[token])
-            for second in range(2):
-                allowed = evidence.allowed[token, 0] <= frame + second < evidence.allowed[token, 1]
-                table[2 * (n_columns + 2 + pin) + second] = table[shared + second] if allowed else NO_PATH
+    if len(frame_scores.wild):
+        table[2 * n_columns], table[2 * n_columns + 1] = frame_scores.wild[frame], frame_scores.wild[last]
 
 
 @inlined
@@ -161,18 +164,23 @@ def _advance(
     table: np.ndarray,
     row: np.ndarray,
     units: tuple[int, int],
-    n_columns: int,
+    frame: int,
     twice: bool,
+    gated: bool,
     features: tuple[bool, bool, bool, bool],
 ) -> None:
     pitch, costs, dead = layout.pitch, layout.costs, splat(NO_PATH)
     _, skips, wildcard, jumps = features
     blank_now, blank_then = splat(table[2 * layout.blank]), splat(table[2 * layout.blank + 1])
-    wild_now, wild_then = splat(table[2 * n_columns]), splat(table[2 * n_columns + 1])
+    wild_now, wild_then = splat(table[len(table) - 4]), splat(table[len(table) - 3])
     left_now = left_then = (dead, dead)
     unit, high = units
     while unit < high:
         token_now, token_then = gather_pairs(table, layout.slots, unit)
+        if gated:
+            first, stop = load(costs, FIRST * pitch + unit), load(costs, STOP * pitch + unit)
+            token_now = gate(token_now, first, splat(frame), stop)
+            token_then = gate(token_then, first, splat(frame + 1), stop)
         wild = opening = skip = landing = dead
         if skips:
             skip = load(costs, SKIP * pitch + unit)
@@ -194,9 +202,7 @@ def _advance(
 
 
 @inlined
-def advance(
-    layout: Layout, table: np.ndarray, row: np.ndarray, low: int, high: int, n_columns: int, twice: bool
-) -> None:
+def advance(layout: Layout, table: np.ndarray, row: np.ndarray, low: int, high: int, frame: int, twice: bool) -> None:
     """Move the units low:high on by the table's first frame, or by both."""
     chain, skips, wildcard, jumps = (
         layout.family == CHAIN,
@@ -204,33 +210,33 @@ def advance(
         layout.planes > WILD,
         len(layout.jumps.cost) > 0,
     )
-    units = (low, high)
+    units, gated = (low, high), layout.gated
     # The same call, with constant switches for the common cases, so that their loops hold no branch.
     if wildcard and jumps and not chain and not skips:
-        _advance(layout, table, row, units, n_columns, False, (False, False, True, True))
-    elif not (wildcard or jumps or twice or chain or skips):
-        _advance(layout, table, row, units, n_columns, False, (False, False, False, False))
-    elif wildcard or jumps or not twice:
-        _advance(layout, table, row, units, n_columns, twice, (chain, skips, wildcard, jumps))
+        _advance(layout, table, row, units, frame, False, gated, (False, False, True, True))
+    elif not (wildcard or jumps or twice or chain or skips or gated):
+        _advance(layout, table, row, units, frame, False, False, (False, False, False, False))
+    elif wildcard or jumps or gated or not twice:
+        _advance(layout, table, row, units, frame, twice, gated, (chain, skips, wildcard, jumps))
     elif skips and chain:
-        _advance(layout, table, row, units, n_columns, True, (True, True, False, False))
+        _advance(layout, table, row, units, frame, True, False, (True, True, False, False))
     elif skips:
-        _advance(layout, table, row, units, n_columns, True, (False, True, False, False))
+        _advance(layout, table, row, units, frame, True, False, (False, True, False, False))
     elif chain:
-        _advance(layout, table, row, units, n_columns, True, (True, False, False, False))
+        _advance(layout, table, row, units, frame, True, False, (True, False, False, False))
     else:
-        _advance(layout, table, row, units, n_columns, True, (False, False, False, False))
+        _advance(layout, table, row, units, frame, True, False, (False, False, False, False))
 
 
 @inner
 def advance_by_arcs(
-    graph: Graph, evidence: FrameScores, row: np.ndarray, pitch: int, frame: int, low: int, high: int
+    graph: Graph, frame_scores: FrameScores, row: np.ndarray, pitch: int, frame: int, low: int, high: int
 ) -> None:
     high = min(high, len(graph.progress))
     for state in range(low, high):
         best = NO_PATH
         for arc in range(graph.first[state], graph.first[state + 1]):
-            best = max(best, arc_total(graph, evidence, arc, frame, row[graph.source[arc]]))
+            best = max(best, arc_total(graph, frame_scores, arc, frame, row[graph.source[arc]]))
         row[LANDING * pitch + state] = best
     for state in range(low, high):
         row[state] = row[LANDING * pitch + state]

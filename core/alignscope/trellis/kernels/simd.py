@@ -10,8 +10,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from alignscope.trellis.kernels.jit import address
 
 WIDTH = 4
 Lanes = Any
@@ -43,17 +44,6 @@ def _larger(builder: Any, first: Any, second: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", first, second), first, second)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, count: int) -> Any:
-    """Where `count` elements from `index` lie, checked when Numba's bounds checks are on."""
-    record = context.make_array(array_type)(context, builder, array)
-    if context.enable_boundscheck:
-        for reached in (index, builder.add(index, index.type(count - 1))):
-            cgutils.do_boundscheck(context, builder, reached, record.nitems)
-    element = context.get_data_type(array_type.dtype)
-    pointee = ir.VectorType(element, count) if count > 1 else element
-    return builder.bitcast(builder.gep(record.data, [index]), pointee.as_pointer())
-
-
 def _define_operator(symbol: Callable[..., Any], instruction: str) -> None:
     type_callable(symbol)(lambda context: lambda left, right: _lanes if left == right == _lanes else None)
     lower_builtin(symbol, LanesType, LanesType)(lambda _, builder, __, args: getattr(builder, instruction)(*args))
@@ -68,7 +58,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """Four values of a contiguous float32 or float64 array, from a flat index."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        values = builder.load(_address(context, builder, array, args[0], args[1], WIDTH), align=4)
+        values = builder.load(address(context, builder, array, args[0], args[1], WIDTH), align=4)
         return values if array.dtype == types.float64 else builder.fpext(values, _VECTOR)
 
     return _lanes(array, types.int64), generate
@@ -77,7 +67,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, index: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, args[0], args[1], WIDTH), align=8)
+        builder.store(args[2], address(context, builder, array, args[0], args[1], WIDTH), align=8)
 
     return types.none(array, types.int64, _lanes), generate
 
@@ -118,6 +108,17 @@ def any_at_least(_: Any, values: Any, floors: Any) -> Any:
 
 
 @intrinsic
+def gate(_: Any, values: Any, first: Any, now: Any, stop: Any) -> Any:
+    """`values` where first <= now < stop, and −inf elsewhere."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        inside = builder.and_(builder.fcmp_ordered("<=", *args[1:3]), builder.fcmp_ordered("<", *args[2:]))
+        return builder.select(inside, args[0], ir.Constant(_VECTOR, [float("-inf")] * WIDTH))
+
+    return _lanes(_lanes, _lanes, _lanes, _lanes), generate
+
+
+@intrinsic
 def shift_in(_: Any, before: Any, values: Any) -> Any:
     """Each lane's left neighbour: the last of `before`, then the first three of `values`."""
     return _lanes(_lanes, _lanes), lambda _, builder, __, args: _shuffle(builder, args[0], args[1], [3, 4, 5, 6])
@@ -140,8 +141,8 @@ def gather_pairs(_: Any, table: Any, slots: Any, index: Any) -> Any:
         pairs = []
         for lane in range(WIDTH):
             position = builder.add(args[2], args[2].type(lane))
-            slot = builder.zext(builder.load(_address(context, builder, slots, args[1], position, 1)), args[2].type)
-            pairs.append(builder.load(_address(context, builder, table, args[0], slot, 2), align=8))
+            slot = builder.zext(builder.load(address(context, builder, slots, args[1], position, 1)), args[2].type)
+            pairs.append(builder.load(address(context, builder, table, args[0], slot, 2), align=8))
         even, odd = (_shuffle(builder, pairs[lane], pairs[lane + 2], [0, 1, 2, 3]) for lane in (0, 1))
         columns = [_shuffle(builder, even, odd, order) for order in ([0, 4, 2, 6], [1, 5, 3, 7])]
         return context.make_tuple(builder, signature.return_type, columns)

@@ -12,13 +12,13 @@ UNREACHED, WON, TIED, FAULTY = range(4)
 
 @inlined
 def _judge(
-    graph: Graph, evidence: FrameScores, forward: Strip, index: int, state: int, ctc: bool
+    graph: Graph, frame_scores: FrameScores, forward: Strip, index: int, state: int, ctc: bool
 ) -> tuple[float, int, int]:
     """The score, winning source and verdict of a cell in row `index` of the strip."""
     best, source, winners, kinds = NO_PATH, -1, 0, 0
     for arc in range(np.uint64(graph.first[state]), np.uint64(graph.first[state + 1])):
         previous = value_at(forward, index - 1, graph.source[arc])
-        total = arc_total(graph, evidence, arc, forward.row + index - 1, previous)
+        total = arc_total(graph, frame_scores, arc, forward.row + index - 1, previous)
         if total > best:
             best, source, winners, kinds = total, graph.source[arc], 0, 0
         if total == best:
@@ -31,25 +31,29 @@ def _judge(
 
 
 @kernel
-def judge_cells(graph: Graph, evidence: FrameScores, forward: Strip, ctc: bool) -> tuple[np.ndarray, np.ndarray]:
+def judge_cells(graph: Graph, frame_scores: FrameScores, forward: Strip, ctc: bool) -> tuple[np.ndarray, np.ndarray]:
     """Fill the strip from its first row, as `fill_forward` does, and return each cell's source and verdict."""
     sources, verdicts = np.full(len(forward.values), -1, np.int32), np.zeros(len(forward.values), np.uint8)
-    _judge_all(graph, evidence, forward, ctc, sources, verdicts)
+    _judge_all(graph, frame_scores, forward, ctc, sources, verdicts)
     return sources, verdicts
 
 
 @hot_loop
 def _judge_all(
-    graph: Graph, evidence: FrameScores, forward: Strip, ctc: bool, sources: np.ndarray, verdicts: np.ndarray
+    graph: Graph, frame_scores: FrameScores, forward: Strip, ctc: bool, sources: np.ndarray, verdicts: np.ndarray
 ) -> None:
     for index in range(1, len(forward.low)):
         for state in range(forward.low[index], forward.high[index]):
             place = np.uint64(forward.offset[index] + state - forward.low[index])
-            forward.values[place], sources[place], verdicts[place] = _judge(graph, evidence, forward, index, state, ctc)
+            forward.values[place], sources[place], verdicts[place] = _judge(
+                graph, frame_scores, forward, index, state, ctc
+            )
 
 
 @hot_loop
-def winning_arcs(graph: Graph, evidence: FrameScores, forward: Strip, reached: np.ndarray, found: np.ndarray) -> int:
+def winning_arcs(
+    graph: Graph, frame_scores: FrameScores, forward: Strip, reached: np.ndarray, found: np.ndarray
+) -> int:
     """List as (frame, arc), last first, the arcs that win or tie their way into a cell on a best path.
 
     reached[row & 1, state] == row marks such a cell. Returns the count, or -1 if `found` is too short.
@@ -61,7 +65,7 @@ def winning_arcs(graph: Graph, evidence: FrameScores, forward: Strip, reached: n
             if reached[row & 1, state] != row:
                 continue
             for arc in range(graph.first[state], graph.first[state + 1]):
-                total = arc_total(graph, evidence, arc, row - 1, value_at(forward, index - 1, graph.source[arc]))
+                total = arc_total(graph, frame_scores, arc, row - 1, value_at(forward, index - 1, graph.source[arc]))
                 if total == value_at(forward, index, state):
                     if count == len(found):
                         return -1

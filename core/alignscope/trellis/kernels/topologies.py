@@ -17,7 +17,7 @@ import numpy as np
 from alignscope.trellis.kernels import graph as arcs
 from alignscope.trellis.kernels.graph import WILDCARD, Graph
 from alignscope.trellis.kernels.jit import hot_loop, inlined, inner, kernel
-from alignscope.trellis.kernels.rows import BRIDGE, CHAIN, CTC, GENERAL, OPENING, SKIP, Jumps, Layout
+from alignscope.trellis.kernels.rows import BRIDGE, CHAIN, CTC, FIRST, GENERAL, OPENING, SKIP, STOP, Jumps, Layout
 from alignscope.trellis.kernels.simd import WIDTH
 
 
@@ -41,18 +41,18 @@ def first_bad_token(tokens: np.ndarray, n_columns: int, blank: int, wildcard: bo
 
 
 @kernel
-def describe(recipe: TopologySpec) -> Graph:
-    n_tokens, chain, wild = len(recipe.tokens), recipe.family == CHAIN, len(recipe.opening) > 0
+def describe(spec: TopologySpec) -> Graph:
+    n_tokens, chain, wild = len(spec.tokens), spec.family == CHAIN, len(spec.opening) > 0
     stride = 2 - chain + wild
     n_states = stride * n_tokens + 1 + wild
-    most = (n_tokens + 1) * (5 + 4 * wild) + (len(recipe.skip) + len(recipe.groups)) * stride
+    most = (n_tokens + 1) * (5 + 4 * wild) + (len(spec.skip) + len(spec.groups)) * stride
     first, progress = np.empty(n_states + 1, np.int32), np.empty(n_states, np.int32)
     numbers, cost = np.empty((4, most), np.int32), np.empty(most)
     finals = np.empty(stride - (not chain and n_tokens == 0), np.int32)
     for index in range(len(finals)):
         finals[index] = n_states - len(finals) + index
     count = _write_arcs(
-        recipe, stride, Graph(first, numbers[0], numbers[1], numbers[2], cost, numbers[3], progress, finals)
+        spec, stride, Graph(first, numbers[0], numbers[1], numbers[2], cost, numbers[3], progress, finals)
     )
     source, column, token, kind = numbers[0, :count], numbers[1, :count], numbers[2, :count], numbers[3, :count]
     return Graph(first, source, column, token, cost[:count], kind, progress, finals)
@@ -69,19 +69,19 @@ def _add(graph: Graph, count: int, kind: int, source: int, column: int, token: i
 
 
 @inner
-def _add_skip(graph: Graph, count: int, recipe: TopologySpec, kind: int, rest: int, cost: float) -> int:
+def _add_skip(graph: Graph, count: int, spec: TopologySpec, kind: int, rest: int, cost: float) -> int:
     """A skip leaves from any state of the unit whose resting state is `rest`."""
-    count = _add(graph, count, kind, rest, recipe.blank, -1, cost)
-    if recipe.family == CTC:
-        count = _add(graph, count, kind, rest - 1, recipe.blank, -1, cost)
-    if len(recipe.opening):
-        count = _add(graph, count, kind, rest + 1, recipe.blank, -1, cost)
+    count = _add(graph, count, kind, rest, spec.blank, -1, cost)
+    if spec.family == CTC:
+        count = _add(graph, count, kind, rest - 1, spec.blank, -1, cost)
+    if len(spec.opening):
+        count = _add(graph, count, kind, rest + 1, spec.blank, -1, cost)
     return count
 
 
 @inner
-def _write_arcs(recipe: TopologySpec, stride: int, graph: Graph) -> int:
-    tokens, blank, groups, ctc = recipe.tokens, recipe.blank, recipe.groups, recipe.family == CTC
+def _write_arcs(spec: TopologySpec, stride: int, graph: Graph) -> int:
+    tokens, blank, groups, ctc = spec.tokens, spec.blank, spec.groups, spec.family == CTC
     count = group = 0
     for unit in range(len(tokens) + 1):
         rest, token = stride * unit, unit - 1  # `rest` is the state that can read blank
@@ -98,64 +98,56 @@ def _write_arcs(recipe: TopologySpec, stride: int, graph: Graph) -> int:
         elif unit:
             count = _add(graph, count, arcs.HOLD_TOKEN, rest, tokens[token], token, 0.0)
             count = _add(graph, count, arcs.COMMIT, rest - stride, tokens[token], token, 0.0)
-        if len(recipe.opening):
+        if len(spec.opening):
             count = _add(graph, count, arcs.CLOSE_WILDCARD, rest + 1, blank, -1, 0.0)
-        if len(recipe.skip) and unit:
-            count = _add_skip(graph, count, recipe, arcs.SKIP, rest - stride, recipe.skip[token])
+        if len(spec.skip) and unit:
+            count = _add_skip(graph, count, spec, arcs.SKIP, rest - stride, spec.skip[token])
         while group < len(groups) and groups[group, 1] == unit:
-            count = _add_skip(graph, count, recipe, arcs.SKIP_GROUP, stride * int(groups[group, 0]), groups[group, 2])
+            count = _add_skip(graph, count, spec, arcs.SKIP_GROUP, stride * int(groups[group, 0]), groups[group, 2])
             group += 1
-        if len(recipe.opening):
+        if len(spec.opening):
             graph.first[rest + 1], graph.progress[rest + 1] = count, unit
             count = _add(graph, count, arcs.HOLD_WILDCARD, rest + 1, WILDCARD, -1, 0.0)
-            count = _add(graph, count, arcs.OPEN_WILDCARD, rest, WILDCARD, -1, recipe.opening[unit])
+            count = _add(graph, count, arcs.OPEN_WILDCARD, rest, WILDCARD, -1, spec.opening[unit])
             if ctc:
-                count = _add(graph, count, arcs.OPEN_WILDCARD, rest - 1, WILDCARD, -1, recipe.opening[unit])
+                count = _add(graph, count, arcs.OPEN_WILDCARD, rest - 1, WILDCARD, -1, spec.opening[unit])
     graph.first[len(graph.progress)] = count
     return count
 
 
 @kernel
-def lay_out(recipe: TopologySpec, graph: Graph, allowed: np.ndarray, n_frames: int, n_columns: int) -> Layout:
-    tokens, general = recipe.tokens, recipe.family == GENERAL
+def lay_out(spec: TopologySpec, graph: Graph, allowed: np.ndarray, n_columns: int) -> Layout:
+    tokens, general = spec.tokens, spec.family == GENERAL
     n_units = len(graph.progress) if general else len(tokens) + 1
     pitch = (n_units + WIDTH - 1) // WIDTH * WIDTH
     slots, reads = np.empty(pitch, np.uint32), np.empty(pitch, np.uint32)
-    costs = np.empty(3 * pitch)
-    pinned = np.empty(len(allowed), np.int32)
-    pins_below = np.zeros(pitch + 1 if len(allowed) else 0, np.int32)
-    n_pinned = 0
+    costs = np.zeros((STOP + 1 if len(allowed) else FIRST) * pitch)
     for unit in range(pitch):
         token = unit - 1
-        slot, reads[unit], costs[BRIDGE * pitch + unit] = n_columns + 1, recipe.blank, 0.0
+        slot, reads[unit] = n_columns + 1, spec.blank
         if 0 <= token < len(tokens):
             slot = n_columns
             if tokens[token] != WILDCARD:
                 slot = reads[unit] = tokens[token]
-            if len(allowed) and allowed[token, 1] - allowed[token, 0] < n_frames:
-                pinned[n_pinned], slot = token, n_columns + 2 + n_pinned
-                n_pinned += 1
+            if len(allowed):
+                costs[FIRST * pitch + unit], costs[STOP * pitch + unit] = allowed[token, 0], allowed[token, 1]
             if unit < len(tokens) and tokens[unit] == tokens[token]:
                 costs[BRIDGE * pitch + unit] = np.inf
         slots[unit] = 2 * slot
-        costs[SKIP * pitch + unit] = recipe.skip[unit] if unit < len(recipe.skip) else np.inf
-        costs[OPENING * pitch + unit] = recipe.opening[unit] if unit < len(recipe.opening) else np.inf
-        if len(allowed):
-            pins_below[unit + 1] = n_pinned
-    wild = len(recipe.opening) > 0
+        costs[SKIP * pitch + unit] = spec.skip[unit] if unit < len(spec.skip) else np.inf
+        costs[OPENING * pitch + unit] = spec.opening[unit] if unit < len(spec.opening) else np.inf
+    wild = len(spec.opening) > 0
     return Layout(
-        recipe.family,
-        recipe.blank,
+        spec.family,
+        spec.blank,
         1 if general else 2 + wild,
         pitch,
-        len(recipe.skip) > 0,
-        tokens,
+        len(spec.skip) > 0,
+        len(allowed) > 0,
         slots,
         reads,
         costs,
-        pinned[:n_pinned],
-        pins_below,
-        _by_start(recipe.groups, pitch),
+        _by_start(spec.groups, pitch),
     )
 
 

@@ -15,53 +15,58 @@ from alignscope.trellis.kernels.graph import NO_PATH
 from alignscope.trellis.kernels.rows import GENERAL
 from alignscope.trellis.kernels.simd import WIDTH
 from alignscope.trellis.kernels.solve import WIDE
-from alignscope.trellis.kernels.sweep import HIGH, LOW, OFFSET, Checkpoints, SearchContext, frames_per_unit
+from alignscope.trellis.kernels.sweep import HIGH, LOW, OFFSET, Checkpoints, Part, SearchContext, frames_per_unit
 
 _BLOCK_FRAMES = 512
-_CORES = os.cpu_count() or 1
+CORES = os.cpu_count() or 1
 
 
-def certify(course: SearchContext, stack: Checkpoints, known: float, stop: np.ndarray) -> tuple[int, float]:
-    """Sweep every cell that can lie on a path as good as `known`. Returns the top mark and the best score."""
-    layout, n_frames = course.layout, len(course.future) - 1
-    widest = WIDE if _CORES > 1 and course.stride == 1 and layout.family != GENERAL else layout.pitch
+def certify(
+    context: SearchContext, checkpoints: Checkpoints, part: Part, known: float, stop: np.ndarray
+) -> tuple[int, float]:
+    """Sweep every cell that can lie on a path that ends the part as well as `known`. Returns the top and best score."""
+    layout, n_frames = context.layout, part.row
+    widest = WIDE if CORES > 1 and context.stride == 1 and layout.family != GENERAL else layout.pitch
 
     def is_wide(mark: int) -> bool:
-        row, low, high, _ = stack.marks[mark].tolist()
+        row, low, high, _ = checkpoints.marks[mark].tolist()
         return high - low > widest and row < n_frames and not stop[0]
 
-    top, score = solve.search(course, stack, 0, known, widest, stop)
+    top, score = solve.search(context, checkpoints, 0, part, known, widest, stop)
     if not is_wide(top):
         return top, score
-    upper = solve.new_stack(course)
+    upper = solve.new_checkpoints(context)
     with ThreadPoolExecutor(1) as pool:
         while is_wide(top):
             while is_wide(top):
-                if not _advance_halves(course, stack, top, upper, known, stop, pool):
+                if not _advance_halves(context, checkpoints, top, upper, part, known, stop, pool):
                     return top, NO_PATH
                 top += 1
-            top, score = solve.search(course, stack, top, known, widest, stop)
+            top, score = solve.search(context, checkpoints, top, part, known, widest, stop)
     return top, score
 
 
 def _advance_halves(
-    course: SearchContext,
-    stack: Checkpoints,
+    context: SearchContext,
+    checkpoints: Checkpoints,
     top: int,
     upper: Checkpoints,
+    part: Part,
     known: float,
     stop: np.ndarray,
     pool: ThreadPoolExecutor,
 ) -> bool:
     """Push the next checkpoint, or return False if no cell survives."""
-    (row, low, high, _), layout = stack.marks[top].tolist(), course.layout
-    remaining = len(course.future) - 1 - row
-    affordable = math.ceil(frames_per_unit(layout, stack, top, remaining) * (high - low))
+    (row, low, high, _), layout = checkpoints.marks[top].tolist(), context.layout
+    remaining = part.row - row
+    affordable = math.ceil(frames_per_unit(layout, checkpoints, top, remaining) * (high - low))
     n_frames = min(max(_BLOCK_FRAMES, affordable), remaining)
     middle = min((low + high + n_frames // 2) // 2, high) & -WIDTH  # the upper half has the overlap to do
-    _write(upper, 0, 0, row, low, _planes(stack, top, layout.planes))
-    other = pool.submit(solve.search_part, course, upper, 0, known, n_frames, (middle, layout.pitch), stop)
-    halves = [(stack, top + 1)] * (solve.search_part(course, stack, top, known, n_frames, (0, middle), stop) > top)
+    _write(upper, 0, 0, row, low, _planes(checkpoints, top, layout.planes))
+    other = pool.submit(solve.search_block, context, upper, 0, part, known, n_frames, (middle, layout.pitch), stop)
+    halves = [(checkpoints, top + 1)] * (
+        solve.search_block(context, checkpoints, top, part, known, n_frames, (0, middle), stop) > top
+    )
     halves += [(upper, 1)] * other.result()
     if not halves:
         return False
@@ -71,20 +76,27 @@ def _advance_halves(
         joined[:, half.marks[mark, LOW] - new_low : half.marks[mark, HIGH] - new_low] = _planes(
             half, mark, layout.planes
         )
-    _write(stack, top + 1, stack.marks[top, OFFSET] + layout.planes * (high - low), row + n_frames, new_low, joined)
+    _write(
+        checkpoints,
+        top + 1,
+        checkpoints.marks[top, OFFSET] + layout.planes * (high - low),
+        row + n_frames,
+        new_low,
+        joined,
+    )
     rows = slice(row + 1, row + n_frames + 1)
     if len(halves) == 2:
-        stack.searched[rows, 1] = upper.searched[rows, 1]
+        checkpoints.searched[rows, 1] = upper.searched[rows, 1]
     else:
-        stack.searched[rows] = low, min(high + n_frames + WIDTH, layout.pitch)
+        checkpoints.searched[rows] = low, min(high + n_frames + WIDTH, layout.pitch)
     return True
 
 
-def _planes(stack: Checkpoints, mark: int, planes: int) -> np.ndarray:
-    _, low, high, offset = stack.marks[mark].tolist()
-    return stack.values[offset : offset + planes * (high - low)].reshape(planes, -1)
+def _planes(checkpoints: Checkpoints, mark: int, planes: int) -> np.ndarray:
+    _, low, high, offset = checkpoints.marks[mark].tolist()
+    return checkpoints.values[offset : offset + planes * (high - low)].reshape(planes, -1)
 
 
-def _write(stack: Checkpoints, mark: int, offset: int, row: int, low: int, planes: np.ndarray) -> None:
-    stack.marks[mark] = row, low, low + planes.shape[1], offset
-    stack.values[offset : offset + planes.size] = planes.ravel()
+def _write(checkpoints: Checkpoints, mark: int, offset: int, row: int, low: int, planes: np.ndarray) -> None:
+    checkpoints.marks[mark] = row, low, low + planes.shape[1], offset
+    checkpoints.values[offset : offset + planes.size] = planes.ravel()

@@ -65,9 +65,10 @@ def mark_states(strip: Strip, index: int, states: np.ndarray) -> None:
 
 def cone(problem: Problem, first_row: int, first_state: int, last_row: int, last_state: int) -> Region:
     """The cells that can be reached from one cell, or below it, and that lead to another, or above it."""
-    course, (low, high) = problem.course, np.empty((2, last_row + 1 - first_row), np.int32)
-    walk_down(course.graph, course.evidence.forced[first_row:last_row], course.back, last_state, low)
-    walk_up(course.ahead, first_state, high)
+    context, (low, high) = problem.context, np.empty((2, last_row + 1 - first_row), np.int32)
+    floor, ceiling = (bound[first_row : last_row + 1] for bound in problem.bounds)
+    walk_down(context.back, floor, last_state, low)
+    walk_up(context.ahead, ceiling, first_state, high)
     return Region(first_row, low, np.maximum(low, high))
 
 
@@ -79,7 +80,7 @@ def tube(problem: Problem, best: float, margin: float) -> Region:
     """A region that holds every path within `margin` of the optimum, `best`."""
     if margin == math.inf:
         return band(problem)
-    return Region(0, *enclose(problem.course, *problem.survey(best - margin), best - margin))
+    return Region(0, *enclose(problem.context, *problem.survey(best - margin), best - margin))
 
 
 def forward_pieces(region: Region, fill: Callable[[Strip], Result]) -> Iterator[tuple[Strip, Result]]:
@@ -108,7 +109,7 @@ class Forward:
         self.total = float(np.logaddexp.reduce(self.finals) if summing else self.finals.max())
 
     def _fill(self, strip: Strip) -> None:
-        fill_forward(self._problem.graph, self._problem.evidence, strip, self._summing)
+        fill_forward(self._problem.graph, self._problem.frame_scores, strip, self._summing)
 
     def __reversed__(self) -> Iterator[Strip]:
         yield self._last
@@ -127,7 +128,7 @@ class Forward:
                 mark_states(backward, -1, self._problem.graph.finals)
             else:
                 row_values(backward, -1)[:] = edge
-            fill_backward(self._problem.graph, self._problem.evidence, backward, self._summing)
+            fill_backward(self._problem.graph, self._problem.frame_scores, backward, self._summing)
             edge = row_values(backward, 0)
             yield forward, backward
 
