@@ -29,7 +29,7 @@ lines"
 def test_praat_opens_what_we_write_and_finds_unspoken_words_as_points(rich, praat, tmp_path):
     write(rich, path := tmp_path / "a.TextGrid")
     rows = praat(path)
-    tiers = ["words", "tokens", "status", "notes", "unspoken", "untranscribed", "speaker", "pitch"]
+    tiers = ["words", "speaker", "pitch", "tokens", "status", "notes", "unspoken", "untranscribed"]
     assert [row[1] for row in rows if row[0] == "tier"] == tiers
     assert rows[:5] == [
         ("grid", "0", "4"),
@@ -38,7 +38,7 @@ def test_praat_opens_what_we_write_and_finds_unspoken_words_as_points(rich, praa
         ("interval", "0.1", "0.4", "Hi,"),
         ("interval", "0.4", "0.9", '"Zoë"'),
     ]
-    assert [row[2] for row in rows if row[0] == "point"] == ["dear", "old", '1"20']
+    assert [row[2] for row in rows if row[0] == "point"] == ['1"20', "dear", "old"]
     assert all(float(row[1]) < float(row[2]) for row in rows if row[0] == "interval")
 
 

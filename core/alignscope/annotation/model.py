@@ -58,6 +58,15 @@ class Utterance:
     speaker: str | None = None
     channel: int | None = None  # from 0, where the file says on which one the speaker is
     fit: float | None = None  # how well its text matches the audio
+    cue: int | None = None  # its index among the cues of `Annotation.subtitles`
+
+
+@dataclass(frozen=True, slots=True)
+class Subtitles:
+    """The file that the words came from, which is written again with their times."""
+
+    format: str
+    content: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +91,21 @@ class Tier:
 
 
 @dataclass(frozen=True, slots=True)
+class Slot:
+    """Where one speaker's words, or their phones, stood in the file that they were read from."""
+
+    frame: Tier  # that tier with only what no word took: blank intervals, the `sil` between two words
+    holds: Literal["words", "phones"] = "words"
+    speaker: str | None = None
+    index: int = 0  # how many of `Annotation.tiers` came before it
+
+
+@dataclass(frozen=True, slots=True)
 class Annotation:
-    """The words of one recording in transcript order, and whatever else was known about it."""
+    """The words of one recording, and whatever else was known about it.
+
+    Each speaker's words are in transcript order. Those of different speakers may overlap.
+    """
 
     duration: float
     words: tuple[Word, ...] = ()
@@ -92,19 +114,32 @@ class Annotation:
     audio: str | None = None  # the recording's path or name
     model: str | None = None
     start: float = 0.0  # a TextGrid's time axis need not begin at 0
-    word_tier: str = "words"  # the name and the place, among `tiers`, under which the words are written
-    word_tier_index: int = 0
-    word_tier_frame: Tier | None = None  # that tier without its words, if it had an extent or attributes of its own
+    word_tier: str = "words"  # the name under which words with no speaker are written
+    slots: tuple[Slot, ...] = ()  # in file order; none if the file was laid out as we would lay it out
     metadata: Mapping[str, str] = field(default_factory=dict)  # an ELAN file's header, the offsets applied
     utterances: tuple[Utterance, ...] = ()
     fit: float | None = None  # how well the whole text matches the audio
     settings: Mapping[str, Any] = field(default_factory=dict)  # those it was aligned with, apart from defaults
+    subtitles: Subtitles | None = None
     source: Path | None = field(default=None, compare=False)  # the file this was read from: `write` never replaces it
 
     @property
     def text(self) -> str:
         """The transcript."""
         return join_words(self.words)
+
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        """In the order of their first words, or of their first utterances."""
+        return tuple(dict.fromkeys(each.speaker for each in self.words or self.utterances if each.speaker))
+
+
+def by_speaker(words: Iterable[Word]) -> dict[str | None, list[int]]:
+    """The indices of each speaker's words."""
+    indices: dict[str | None, list[int]] = {}
+    for at, word in enumerate(words):
+        indices.setdefault(word.speaker or None, []).append(at)
+    return indices
 
 
 def join_words(words: Iterable[Word]) -> str:

@@ -14,7 +14,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
-from alignscope.annotation.model import Annotation, Interval, Word
+from alignscope.annotation.model import Annotation, Interval, Utterance, Word, by_speaker
 from alignscope.errors import InputError
 from alignscope.files import StrPath, atomic_write, read_text
 
@@ -88,6 +88,12 @@ class Offsets:
         self.check_model(annotation.model)
         words = list(annotation.words)
         kinds = _kinds(words)
+        for indices in by_speaker(words).values():  # one speaker's boundary may pass another's
+            self._move(words, {at: kinds[at] for at in indices if at in kinds}, annotation)
+        metadata = {**annotation.metadata, _APPLIED: msgspec.json.encode(self).decode()}
+        return replace(annotation, words=tuple(words), utterances=_refitted(annotation, words), metadata=metadata)
+
+    def _move(self, words: list[Word], kinds: dict[int, tuple[str, str]], annotation: Annotation) -> None:
         spans = [span for at in kinds if (span := words[at].span)]
         pinned = [words[at].status == "manual" for at in kinds]
         edges = [annotation.start, *(time for span in spans for time in span), annotation.duration]
@@ -106,8 +112,6 @@ class Offsets:
 
         for (at, (start_kind, end_kind)), span in zip(kinds.items(), spans, strict=True):
             words[at] = _stretched(words[at], span, (moved(span[0], start_kind), moved(span[1], end_kind)))
-        metadata = {**annotation.metadata, _APPLIED: msgspec.json.encode(self).decode()}
-        return replace(annotation, words=tuple(words), metadata=metadata)
 
 
 def held_out_errors(pairs: Sequence[tuple[Annotation, Annotation]]) -> tuple[float, float] | None:
@@ -124,21 +128,38 @@ def held_out_errors(pairs: Sequence[tuple[Annotation, Annotation]]) -> tuple[flo
 
 def _kinds(words: Sequence[Word]) -> dict[int, tuple[str, str]]:
     """The kind of the start and of the end of each timed word, by its index."""
-    timed = [(at, word.span) for at, word in enumerate(words) if word.span]
-    joined = [False, *(after[0] <= before[1] for (_, before), (_, after) in pairwise(timed)), False]
-    return {
-        at: ("between_words" if joined[n] else "after_pause", "between_words" if joined[n + 1] else "before_pause")
-        for n, (at, _) in enumerate(timed)
-    }
+    kinds = {}
+    for indices in by_speaker(words).values():
+        timed = [(at, span) for at in indices if (span := words[at].span)]
+        joined = [False, *(after[0] <= before[1] for (_, before), (_, after) in pairwise(timed)), False]
+        for (at, _), (left, right) in zip(timed, pairwise(joined), strict=False):
+            kinds[at] = "between_words" if left else "after_pause", "between_words" if right else "before_pause"
+    return kinds
+
+
+def _refitted(annotation: Annotation, words: Sequence[Word]) -> tuple[Utterance, ...]:
+    """The utterances, with each edge that was a word's edge where that word now has it."""
+    utterances = list(annotation.utterances)
+    for old, new in zip(annotation.words, words, strict=True):
+        if (at := old.utterance) is not None and at < len(utterances) and old.span:
+            was = annotation.utterances[at]
+            edges = {edge: getattr(new, edge) for edge in ("start", "end") if getattr(was, edge) == getattr(old, edge)}
+            utterances[at] = replace(utterances[at], **edges)
+    return tuple(utterances)
 
 
 def _stretched(word: Word, old: _Span, new: _Span) -> Word:
-    """The word at its new place, its tokens in proportion."""
+    """The word at its new place, its tokens and phones in proportion."""
     if old == new or old[0] == old[1]:
         return word
 
     def mapped(time: float) -> float:
+        if time in old:  # exactly, so that the phones still fill it
+            return new[old.index(time)]
         return round(new[0] + (time - old[0]) * (new[1] - new[0]) / (old[1] - old[0]), 6)
 
-    tokens = tuple(Interval(token.text, mapped(token.start), mapped(token.end)) for token in word.tokens)
-    return replace(word, start=new[0], end=new[1], tokens=tokens)
+    tokens, phones = (
+        tuple(Interval(part.text, mapped(part.start), mapped(part.end)) for part in parts)
+        for parts in (word.tokens, word.phones)
+    )
+    return replace(word, start=new[0], end=new[1], tokens=tokens, phones=phones)

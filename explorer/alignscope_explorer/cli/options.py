@@ -28,8 +28,8 @@ Format = Annotated[
     typer.Option("--format", "-f", metavar="NAME", help=f"{FORMAT_NAMES}, where no extension says. By default json."),
 ]
 Unit = Annotated[
-    Literal["word", "token"] | None,
-    typer.Option(help="word: a subtitle for each word, not each line. token: tokens in place of words."),
+    Literal["word", "token", "phone"] | None,
+    typer.Option(help="word: a subtitle for each word, not each line. token, phone: those in place of words."),
 ]
 Tier = Annotated[
     str | None,

@@ -1,17 +1,20 @@
 """How far one annotation's word boundaries lie from another's. Errors are hypothesis minus reference, in seconds."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from alignscope.annotation.model import Annotation, Word
+from alignscope.annotation.model import Annotation, Word, by_speaker
+from alignscope.annotation.tiers import own_tiers
 from alignscope.errors import InputError
 
 TOLERANCES_MS = (10, 25, 50, 100)
+_STRESS_OR_POSITION = re.compile(r"(?<=[A-Za-z])[012]?(_[BIES])?$|[ˈˌ]")  # AH0, Kaldi's AH0_B, ˈa
 _PAUSE_LABELS = frozenset({"sp", "sil", "<sil>", "<eps>", "<p:>", "<s>", "</s>", "{sl}", "[sil]", "!sil", "#", "_"})
 
 
@@ -64,15 +67,18 @@ class Evaluation:
     errors: tuple[WordError, ...]
     reference_words: int
     hypothesis_words: int
+    phones: "Evaluation | None" = None  # the same for phones, where both sides have them
 
     @classmethod
     def pooled(cls, evaluations: Iterable["Evaluation"]) -> "Evaluation":
         """Several recordings as one, in which each word counts the same."""
         parts = list(evaluations)
+        phones = [part.phones for part in parts if part.phones]
         return cls(
             tuple(error for part in parts for error in part.errors),
             sum(part.reference_words for part in parts),
             sum(part.hypothesis_words for part in parts),
+            cls.pooled(phones) if phones else None,
         )
 
     @cached_property
@@ -90,16 +96,54 @@ class Evaluation:
 
 
 def evaluate(reference: Annotation, hypothesis: Annotation) -> Evaluation:
-    """Compare the words that have the same label, and times, in both."""
-    errors = []
-    for i, j in match_words(reference.words, hypothesis.words):
-        if (truth := reference.words[i].span) and (guess := hypothesis.words[j].span):
-            errors.append(WordError(hypothesis.words[j].text, i, j, *truth, guess[0] - truth[0], guess[1] - truth[1]))
-    return Evaluation(tuple(errors), len(_labels(reference.words)), len(_labels(hypothesis.words)))
+    """Compare the words that have the same label, and times, in both; and so the phones, apart from their stress."""
+    words = _compared(reference.words, hypothesis.words)
+    if not all(any(word.phones for word in side.words) for side in (reference, hypothesis)):
+        return words
+    return replace(words, phones=_compared(_phones(reference), _phones(hypothesis)))
 
 
 def match_words(reference: Sequence[Word], hypothesis: Sequence[Word]) -> list[tuple[int, int]]:
-    """Index pairs, in order, of timed words with equal labels, apart from case, punctuation and Unicode form."""
+    """Index pairs, in order, of timed words with equal labels, apart from case, punctuation and Unicode form.
+
+    A speaker that both sides name is matched alone. The rest are matched together, in order of time.
+    """
+    sides = reference, hypothesis
+    speakers = by_speaker(reference), by_speaker(hypothesis)
+    shared = [name for name in speakers[0] if name and name in speakers[1]]
+    groups = [[indices.pop(name) for indices in speakers] for name in shared]
+    groups.append([_in_time(side, list(indices.values())) for side, indices in zip(sides, speakers, strict=True)])
+    return sorted(
+        (left[i], right[j])
+        for left, right in groups
+        for i, j in _matched([reference[at] for at in left], [hypothesis[at] for at in right])
+    )
+
+
+def _in_time(words: Sequence[Word], groups: list[list[int]]) -> list[int]:
+    indices = [at for group in groups for at in group]
+    return indices if len(groups) < 2 else sorted(indices, key=lambda at: words[at].start or 0.0)
+
+
+def _compared(reference: Sequence[Word], hypothesis: Sequence[Word]) -> Evaluation:
+    errors = []
+    for i, j in match_words(reference, hypothesis):
+        if (truth := reference[i].span) and (guess := hypothesis[j].span):
+            errors.append(WordError(hypothesis[j].text, i, j, *truth, guess[0] - truth[0], guess[1] - truth[1]))
+    return Evaluation(tuple(errors), len(_labels(reference)), len(_labels(hypothesis)))
+
+
+def _phones(annotation: Annotation) -> list[Word]:
+    """All that is on the phone tiers, whether or not it fills a word."""
+    return [
+        Word(_STRESS_OR_POSITION.sub("", phone.text), phone.start, phone.end, speaker=slot.speaker)
+        for tier, slot in own_tiers(annotation)
+        if slot and slot.holds == "phones"
+        for phone in tier.intervals
+    ]
+
+
+def _matched(reference: Sequence[Word], hypothesis: Sequence[Word]) -> list[tuple[int, int]]:
     left, right = _labels(reference), _labels(hypothesis)
     codes: dict[str, int] = {}
     a, b = ([codes.setdefault(label, len(codes)) for _, label in side] for side in (left, right))

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from alignscope.annotation.model import Annotation
-from alignscope.annotation.transforms import clipped
+from alignscope.annotation.transforms import clipped, with_entries
 from alignscope.errors import InputError
 from alignscope.files import StrPath, atomic_write, read_bytes
 
@@ -41,6 +41,8 @@ FORMATS = {
         Format("vtt", "WebVTT subtitles", ".vtt", "webvtt", False, False),
     )
 }
+READ_ONLY = {"stm": Format("stm", "STM", ".stm", "stm", False, False)}
+"""Transcripts that `read` opens, though they time no words and are not written."""
 _ALIASES = {"elan": "eaf", "webvtt": "vtt", "praat": "textgrid"}
 
 
@@ -65,6 +67,15 @@ def format_of(path: StrPath) -> Format:
     return format_named(Path(path).suffix)
 
 
+def is_readable(path: StrPath) -> bool:
+    """Whether `read` takes files with this extension."""
+    return is_annotation(path) or Path(path).suffix[1:].lower() in READ_ONLY
+
+
+def _reader_of(path: StrPath) -> Format:
+    return READ_ONLY.get(Path(path).suffix[1:].lower()) or format_of(path)
+
+
 @contextmanager
 def naming(path: StrPath) -> Iterator[None]:
     """Put the file's name before any complaint about its content."""
@@ -76,29 +87,33 @@ def naming(path: StrPath) -> Iterator[None]:
 
 def loads(data: bytes, name: StrPath, tier: str | None = None) -> Annotation:
     """As `read`, for the content of a file called `name`."""
-    module = format_of(name).module
+    entry = _reader_of(name)
     with naming(name):
         if not data.strip():
-            if format_of(name).name in ("ctm", "srt"):  # these have no header, so this is how they say "no words"
+            if entry.name in ("ctm", "srt"):  # these have no header, so this is how they say "no words"
                 return Annotation(0.0)
             raise InputError("The file is empty.")
-        annotation: Annotation = module.loads(data, tier)
+        annotation: Annotation = entry.module.loads(data, tier)
     return annotation
 
 
 def read(path: StrPath, tier: str | None = None) -> Annotation:
     """Read a file in the format that its extension names.
 
-    `tier` is the name, or the number from 1, of the tier that holds the words. By default it is the first tier with
-    a name such as "words", or else the first with any labels. The others are kept in `Annotation.tiers`.
+    `tier` is the name, or the number from 1, of the tier that holds the words. By default they are every
+    speaker's (`Ann - words`), or those of the first tier with a name such as "words", or else of the first with any
+    labels. Phones go into the words that they fill. The other tiers are kept in `Annotation.tiers`.
     """
-    format_of(path)
+    _reader_of(path)
     return replace(loads(read_bytes(path), path, tier), source=Path(path).resolve())
 
 
 def dumps(annotation: Annotation, format: str) -> str:
     """The text of a file in the named format, to be saved as UTF-8."""
-    text: str = format_named(format).module.dumps(clipped(annotation))
+    entry = format_named(format)
+    if entry.name != "json":
+        annotation = with_entries(annotation, as_tiers=entry.keeps_tiers)
+    text: str = entry.module.dumps(clipped(annotation))
     return text
 
 
@@ -118,6 +133,9 @@ def left_out(annotation: Annotation, format: str) -> list[str]:
         tiers = [tier.name for tier in annotation.tiers if tier.intervals and "recording" not in tier.attributes]
     unspoken = sum(word.span is None for word in annotation.words)
     missing = [f"tier “{name}”" for name in tiers if not entry.keeps_tiers]
-    if unspoken and not entry.keeps_unspoken:
+    # Nobody expects new subtitles to hold phones.
+    if not entry.keeps_tiers and (entry.name == "ctm" or annotation.source) and any(w.phones for w in annotation.words):
+        missing.append("the phones (--unit phone writes them in place of words)")
+    if unspoken and not entry.keeps_unspoken and not (annotation.subtitles and entry.name != "ctm"):  # cues are kept
         missing.append(f"{unspoken} unspoken word{'s' * (unspoken > 1)}")
     return missing

@@ -55,7 +55,7 @@ def loads(data: bytes, tier: str | None) -> Annotation:
 def dumps(annotation: Annotation) -> str:
     document = _empty_document(annotation)
     tiers: dict[str, Tier] = {}
-    for tier in to_tiers(annotation):
+    for tier in to_tiers(annotation, milliseconds=True):
         name, copies = (base := _NOT_XML.sub(" ", tier.name) or "unnamed"), 1
         while name in tiers:
             name = f"{base} ({(copies := copies + 1)})"

@@ -1,4 +1,4 @@
-"""CSV: a row for each word, then one for each stretch of untranscribed speech and each entry of another tier."""
+"""CSV: a row for each word, then for each stretch of untranscribed speech, phone and entry of another tier."""
 
 import csv
 import io
@@ -7,79 +7,95 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
 from alignscope.annotation.model import STATUSES, Annotation, Interval, Tier, Untranscribed, Word
-from alignscope.annotation.spacing import with_lines, with_separators
 from alignscope.annotation.table import cell_text, csv_text
-from alignscope.annotation.tiers import check_span, choose_tier
+from alignscope.annotation.tiers import check_span, from_tiers, own_tiers
+from alignscope.annotation.tiers.naming import phone_tier_names
 from alignscope.errors import InputError
 from alignscope.files import decode_text
 
-COLUMNS = ("tier", "text", "start", "end", "status", "confidence", "review_priority", "line", "flagged", "note")
+COLUMNS = (
+    *("tier", "text", "start", "end", "status", "confidence", "review_priority", "line", "flagged", "note"),
+    *("speaker", "order"),
+)
 _OTHER_NAMES = {
     "text": ("word", "label", "annotation", "token", "transcript"),
     "start": ("begin", "onset", "xmin", "tmin", "start_time", "begin_time", "starttime"),
     "end": ("stop", "xmax", "tmax", "end_time", "endtime"),
     "tier": ("type",),
     "length": ("duration",),
+    "speaker": ("participant", "talker"),
 }
 _COLUMN_NAMED = {name: name for name in COLUMNS} | {name: key for key, names in _OTHER_NAMES.items() for name in names}
 _UNITS = ("ms", "msec", "milliseconds", "s", "sec", "secs", "seconds")
 _HEADING = re.compile(rf"(.*?)(?:[ _(\[]+({'|'.join(_UNITS)})[)\]]?)?")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--")
 _GROUPED = re.compile(r"-?\d{1,3}( |'|,(?=.*\.)|\.(?=.*,))\d{3}(?:\1\d{3})*(?:[.,]\d+)?")  # 1,200.5 or 1 200,5
+_OF_A_SPEAKER = re.compile(r".+ - (words?|phones?)", re.DOTALL)
 _TITLE_ROWS = 50
 
 
 def loads(data: bytes, tier: str | None) -> Annotation:
-    found: dict[str, list[Word]] = {}
+    rows = _in_order(_without_total(list(_rows(decode_text(data)))))
+    several = len({row.text("speaker").strip() for row in rows} - {""}) > 1
+    found: dict[str, list[tuple[int, Word]]] = {}
     untranscribed = []
-    numbered = False
     names: dict[str, str] = {}
-    for row in _without_total(list(_rows(decode_text(data)))):
-        numbered = "line" in row.cells
+    for place, row in enumerate(rows):
         if row.cell("status").lower() == "untranscribed" and (span := row.span()):
             untranscribed.append(Untranscribed(*span, row.text("text")))
-        else:
-            name = row.text("tier").strip() or "words"
-            found.setdefault(names.setdefault(_tier_key(name), name), []).append(row.word())
-    tiers = [_tier(name, words) for name, words in found.items()]
-    ends = [item.end for tier in tiers for item in tier.intervals] + [item.end for item in untranscribed]
-    starts = [item.start for tier in tiers for item in tier.intervals]
-    annotation = Annotation(max(ends, default=0.0), (), tuple(untranscribed), tuple(tiers), start=min([0.0, *starts]))
-    index = choose_tier(tiers, tier) if len(tiers) > 1 else 0
-    if index is None or not tiers:
-        return annotation
-    name = tiers.pop(index).name
-    words = [word for word in found[name] if word.text.strip()]
-    if all(word.span for word in words):  # someone may have sorted the sheet by another column
-        words.sort(key=lambda word: word.start or 0.0)
-    spaced = with_separators(words) if numbered else with_lines(words)
-    return replace(annotation, words=spaced, tiers=tuple(tiers), word_tier=name, word_tier_index=index)
+            continue
+        name, speaker = row.text("tier").strip() or "words", row.text("speaker").strip()
+        if speaker and (owned := _OF_A_SPEAKER.fullmatch(name)):  # the column may have been corrected
+            name = f"{speaker} - {owned[1]}"
+        elif speaker and several and not name.startswith(speaker):
+            name = f"{speaker} - {name}"
+        found.setdefault(names.setdefault(_tier_key(name), name), []).append((place, row.word()))
+    # Each speaker's phones go behind their words, where a TextGrid has them.
+    behind = {phones: at for at, name in enumerate(found) for phones in phone_tier_names(name)[:1]}
+    places = {name: behind.get(name, at) for at, name in enumerate(found)}
+    found = {name: found[name] for name in sorted(found, key=places.__getitem__)}
+    numbered = bool(rows) and "order" in rows[0].cells
+    ranked = {at: _ranked(words, numbered) for at, words in enumerate(found.values())}
+    tiers = [_tier(name, [word for _, word in ranked[at]]) for at, name in enumerate(found)]
+    return from_tiers(
+        tiers,
+        tier if tiers else None,
+        rows=ranked,
+        duration=max((stretch.end for stretch in untranscribed), default=0.0),
+        start=min([0.0, *(entry.start for tier in tiers for entry in tier.intervals)]),
+        untranscribed=tuple(sorted(untranscribed, key=lambda stretch: stretch.start)),
+    )
 
 
 def dumps(annotation: Annotation) -> str:
     def number(value: float | None, digits: int = 6) -> float | None:
         return None if value is None else round(float(value), digits)
 
+    tiers = own_tiers(annotation)
+    names = {slot.speaker: tier.name for tier, slot in tiers if slot and slot.holds == "words"}
     rows: list[tuple[object, ...]] = [
         (
-            *(annotation.word_tier, w.text, number(w.start), number(w.end), w.status),
+            *(names[w.speaker or None], w.text, number(w.start), number(w.end), w.status),
             *(number(w.confidence, 4), number(w.review_priority, 4), w.line, "yes" if w.flagged else None, w.note),
+            w.speaker,
         )
         for w in annotation.words
     ]
     rows += [
-        ("untranscribed", u.heard, number(u.start), number(u.end), "untranscribed") for u in annotation.untranscribed
+        ("untranscribed", u.heard, number(u.start), number(u.end), "untranscribed", *[None] * 6)
+        for u in annotation.untranscribed
     ]
-    copies = Counter([_tier_key(annotation.word_tier)])
-    for tier in annotation.tiers:
-        copies[key := _tier_key(tier.name)] += 1
-        name = tier.name if copies[key] == 1 else f"{tier.name} ({copies[key]})"
-        rows += [(name, entry.text, number(entry.start), number(entry.end)) for entry in tier.intervals]
-    return csv_text(COLUMNS, (row + (None,) * (len(COLUMNS) - len(row)) for row in rows))
+    copies = Counter(map(_tier_key, names.values()))
+    for tier, slot in tiers:
+        if not slot or slot.holds == "phones":
+            copies[key := _tier_key(tier.name)] += 1
+            name = tier.name if copies[key] == 1 else f"{tier.name} ({copies[key]})"
+            speaker = slot and slot.speaker
+            rows += [(name, i.text, number(i.start), number(i.end), *[None] * 6, speaker) for i in tier.intervals]
+    return csv_text(COLUMNS, ((*row, order) for order, row in enumerate(rows, 1)))
 
 
 class _Row:
@@ -107,6 +123,8 @@ class _Row:
             parts = [float(part) for part in cell.removesuffix("%").replace(",", ".").split(":")]
         except ValueError:
             raise InputError(f"Line {self.line}: the {column} “{cell}” is not a plain number.") from None
+        if not all(map(math.isfinite, parts)):
+            raise InputError(f"Line {self.line}: the {column} “{cell}” is not a finite number.")
         return round(sum(part * 60**power for power, part in enumerate(reversed(parts))) / scale, 9)
 
     def span(self) -> tuple[float, float] | None:
@@ -170,6 +188,30 @@ def _without_total(rows: list[_Row]) -> list[_Row]:
     *spans, last = (row.span() or (0.0, 0.0) for row in rows)
     sums = (math.isclose(sum(span[side] for span in spans), last[side], abs_tol=0.006) for side in (0, 1))
     return rows[:-1] if all(sums) else rows
+
+
+def _in_order(rows: list[_Row]) -> list[_Row]:
+    """As we wrote them, however the sheet was sorted since. A row that was added stays under the one above it."""
+    orders, last = [], 0
+    for row in rows:
+        orders.append(last := int(row.cell("order")) if row.cell("order").isdecimal() else last)
+    return [row for _, row in sorted(zip(orders, rows, strict=True), key=lambda pair: pair[0])]
+
+
+def _ranked(rows: list[tuple[int, Word]], numbered: bool) -> list[tuple[float, Word]]:
+    """One tier's words in order of time, an unspoken one staying behind the word above it.
+
+    Each has its place among all speakers' words: its row if rows are `numbered`, or else its time.
+    """
+    starts = [word.start for _, word in rows if word.start is not None]
+    if not numbered and any(a > b for a, b in pairwise(starts)) and len(starts) < len(rows):
+        # Sorted by another column, with nothing but its line to say where an unspoken word stood.
+        rows = sorted(rows, key=lambda row: (row[1].line, row[1].start is None, row[1].start or 0.0))
+    keyed, time = [], -math.inf
+    for place, word in rows:
+        keyed.append((time := time if word.start is None else word.start, place, word))
+    keyed.sort(key=lambda each: each[0])
+    return [(place if numbered else time, word) for time, place, word in keyed]
 
 
 def _tier_key(name: str) -> str:
