@@ -70,11 +70,8 @@ def insert(session: Session, text: str, before: bool = False) -> None:
     if isinstance(session.cursor, str):
         adopt(session, text)
         return
-    document = session.open_desk.document
-    after = session.entry.id if document.entries else None
-    if before and after is not None:
-        after = document.entries[document.index(after) - 1].id if document.index(after) else None
-    session.edit(edits.insert, after, text, session.swept)
+    beside = session.entry.id if session.open_desk.document.entries else None
+    session.edit(edits.insert_before if before and beside is not None else edits.insert, beside, text, session.swept)
     session.select(session.cursor)
 
 

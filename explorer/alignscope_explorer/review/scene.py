@@ -66,16 +66,23 @@ def tiers(desk: OpenReview, view: Span) -> dict[str, Any]:
     def near(intervals: Iterable[Interval]) -> list[dict[str, Any]]:
         return [{"text": i.text, "span": (i.start, i.end)} for i in intervals if i.start <= end and start <= i.end]
 
-    # Another aligner's phones stand in for our tokens.
-    phones = next((tier.intervals for tier in desk.document.frame.tiers if "phon" in tier.name.lower()), ())
-    tokens = [token for entry in entries for token in entry.word.tokens] or phones
+    def smaller_units(lane: int, speaker: str | None) -> list[dict[str, Any]]:
+        """Phones, or else tokens, or else another aligner's phones that do not fill its words."""
+        words = [entry.word for entry in entries if entry.word.speaker == speaker]
+        loose = (tier.intervals for tier in desk.document.frame.tiers if "phon" in tier.name.lower() and not lane)
+        units = [unit for word in words for unit in word.phones or word.tokens] or next(loose, ())
+        return [unit | {"lane": lane} for unit in near(units)]
+
+    speakers = outline.speakers or [None]
     return {
         "covers": (start, end),
         "width": width,
         "widest": WIDEST_SECONDS,
+        "speakers": speakers,
         "words": [
             {
                 "id": entry.id,
+                "lane": speakers.index(entry.word.speaker),
                 "text": entry.word.text,
                 "span": outline.span(entry.id),
                 "kind": kind(entry),
@@ -86,7 +93,7 @@ def tiers(desk: OpenReview, view: Span) -> dict[str, Any]:
             }
             for entry in entries
         ],
-        "tokens": near(tokens) if width <= TOKEN_SECONDS else [],
+        "tokens": [unit for lane in enumerate(speakers) if width <= TOKEN_SECONDS for unit in smaller_units(*lane)],
         "heard": [
             {"id": key, "text": stretch.heard.lower(), "span": (stretch.start, stretch.end)}
             for key, stretch in outline.stretches.items()
@@ -157,6 +164,7 @@ def _details(desk: OpenReview, entry: Entry) -> dict[str, Any]:
     by = entry.accepted_by or entry.start_by or entry.end_by
     reading = word.reading if word.reading and fold(word.reading) != fold(word.text) else None
     extras = [
+        ("Speaker", word.speaker),
         ("Read as", reading),
         ("Model hears", desk.misheard(word)),
         ("By", by),

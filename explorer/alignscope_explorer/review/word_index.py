@@ -21,7 +21,7 @@ def stretch_id(stretch: Untranscribed) -> str:
 
 
 def _row(entry: Entry) -> tuple[float, ...]:
-    return (*(entry.word.span or (np.nan, np.nan)), entry.reviewed, entry.doubtful)
+    return (*(entry.word.span or (np.nan, np.nan)), entry.reviewed, entry.doubtful, hash(entry.word.speaker) % 2**32)
 
 
 class WordIndex:
@@ -34,9 +34,12 @@ class WordIndex:
             for index in compress(count(), map(operator.is_not, entries, previous.document.entries)):
                 self._table[index] = _row(entries[index])
         else:
-            self._table = np.array([_row(entry) for entry in entries], float).reshape(-1, 4)
-        starts, ends, reviewed, doubtful = self._table.T
+            self._table = np.array([_row(entry) for entry in entries], float).reshape(-1, 5)
+        starts, ends, reviewed, doubtful, speakers = self._table.T
         self.reviewed, self.doubtful = reviewed > 0, doubtful > 0
+        firsts = np.sort(np.unique(speakers, return_index=True)[1])
+        self.speakers = [entries[index].word.speaker for index in firsts]
+        """One for each lane, in the order in which they first speak."""
         # An unspoken word stands midway between its spoken neighbours.
         spoken = ~np.isnan(starts)
         before = np.nan_to_num(np.fmax.accumulate(ends), nan=document.frame.start)

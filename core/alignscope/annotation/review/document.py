@@ -1,13 +1,14 @@
 """One recording under review, as an immutable value: its words, each with an identity that outlives every edit."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
-from alignscope.annotation.model import Annotation, Untranscribed, Word
+from alignscope.annotation.model import Annotation, Untranscribed, Utterance, Word, join_words
 from alignscope.annotation.review.sources import Sources
 from alignscope.errors import InputError
 
@@ -106,7 +107,27 @@ class Document:
 
     def annotation(self) -> Annotation:
         """The review as it would be exported."""
-        return replace(self.frame, words=tuple(entry.word for entry in self.entries), untranscribed=self.untranscribed)
+        words = tuple(entry.word for entry in self.entries)
+        return replace(self.frame, words=words, untranscribed=self.untranscribed, utterances=self._utterances())
+
+    def _utterances(self) -> tuple[Utterance, ...]:
+        """Those whose words were edited follow them."""
+        spoken: defaultdict[int | None, list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            spoken[entry.word.utterance].append(entry)
+        shortened = {entry.word.utterance for entry in self.removed if entry.presence == "deleted"}
+        utterances = list(self.frame.utterances)
+        for index, utterance in enumerate(utterances):
+            entries = spoken[index]
+            if index in shortened or any(entry.typed for entry in entries):
+                utterance = replace(utterance, text=join_words(entry.word for entry in entries))
+            if index in shortened or any(entry.word.span != entry.original_span for entry in entries):
+                spans = [entry.word.span for entry in entries if entry.word.span]
+                utterance = replace(
+                    utterance, start=spans[0][0] if spans else None, end=spans[-1][1] if spans else None
+                )
+            utterances[index] = utterance
+        return tuple(utterances)
 
     def queue(self) -> list[Entry]:
         """The unreviewed words, worst first. Flagged ones have been looked at, so they wait until last."""
@@ -145,9 +166,9 @@ def in_order(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def timed_neighbour(entries: Sequence[Entry], index: int, step: int) -> int | None:
-    """The index of the nearest word with times, before (`step` -1) or after (1) the one at `index`."""
-    stop = len(entries) if step > 0 else -1
-    return next((i for i in range(index + step, stop, step) if entries[i].word.span), None)
+    """The index of the same speaker's nearest word with times, before (`step` -1) or after (1) the one at `index`."""
+    speaker, others = entries[index].word.speaker, range(index + step, len(entries) if step > 0 else -1, step)
+    return next((i for i in others if entries[i].word.speaker == speaker and entries[i].word.span), None)
 
 
 def fold(text: str) -> str:

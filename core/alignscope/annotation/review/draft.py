@@ -78,39 +78,52 @@ class Draft:
                 i = timed_neighbour(self.entries, i, step)
         return low, high
 
-    def settle(self, first: int, stop: int) -> None:
-        """Re-align the unreviewed words in and around `entries[first:stop]`."""
+    def settle(self, first: int, stop: int, like: Word | None = None) -> None:
+        """Re-align the unreviewed words in and around `entries[first:stop]`, of their speaker or that of `like`."""
+        speaker = (like or self.entries[first].word).speaker
         spans = [span for entry in self.entries[first:stop] if (span := entry.word.span)]
-        left = self._reach(first - 1, -1, spans[0][0] if spans else None)
-        right = self._reach(stop, 1, spans[-1][1] if spans else None)
-        self.fit(left + 1, right, self._realign)
+        left = self._reach(first - 1, -1, spans[0][0] if spans else None, speaker)
+        right = self._reach(stop, 1, spans[-1][1] if spans else None, speaker)
+        self._fit(left + 1, right, speaker, self._realign)
 
-    def _reach(self, index: int, step: int, time: float | None) -> int:
-        """The index of the word that ends the window on one side: a reviewed one, or one well clear of `time`."""
-        clear = 0
+    def fit_all(self) -> None:
+        """Make every unreviewed word fit between its speaker's reviewed ones."""
+        for speaker in {entry.word.speaker for entry in self.entries}:
+            self._fit(0, len(self.entries), speaker, None)
+
+    def _reach(self, index: int, step: int, time: float | None, speaker: str | None) -> int:
+        """The index of the word that ends the window on one side.
+
+        That is a reviewed word, or one clear of `time`: well clear, or else beyond another speaker's turn.
+        """
+        clear, turn_ended = 0, False
         while 0 <= index < len(self.entries):
             entry = self.entries[index]
-            if span := entry.word.span:
+            if entry.word.speaker != speaker:
+                turn_ended = True
+            elif span := entry.word.span:
                 clear += time is None or (span[0] >= time if step > 0 else span[1] <= time)
-                if entry.reviewed or clear > REACH:
+                if entry.reviewed or clear > (0 if turn_ended else REACH):
                     break
             index += step
         return index
 
-    def fit(self, first: int, stop: int, realign: Realign | None = None) -> None:
-        """Make the unreviewed words of `entries[first:stop]` fit between the words around them, which hold."""
+    def _fit(self, first: int, stop: int, speaker: str | None, realign: Realign | None) -> None:
+        """Make a speaker's unreviewed words in `entries[first:stop]` fit between those around them, which hold."""
         frame = self.document.frame
         low = (self.entries[first - 1].word.end if first else None) or frame.start
         run: list[int] = []
         for index in range(first, min(stop + 1, len(self.entries))):
             entry = self.entries[index]
+            if entry.word.speaker != speaker:
+                continue
             if entry.word.span and (entry.reviewed or index == stop):
                 self._fit_run(run, low, entry.word.span[0], realign)
                 run, low = [], entry.word.span[1]
             elif not entry.reviewed:
                 run.append(index)
         self._fit_run(run, low, frame.duration, realign)
-        spans = [span for entry in self.entries[first:stop] if entry.id in self.changed and (span := entry.word.span)]
+        spans = sorted(span for e in self.entries[first:stop] if e.id in self.changed and (span := e.word.span))
         self.untranscribed = tuple(rest for stretch in self.untranscribed for rest in _uncovered(stretch, spans))
 
     def _fit_run(self, run: list[int], low: float, high: float, realign: Realign | None) -> None:
@@ -120,8 +133,9 @@ class Draft:
         words = [entry.word for entry in entries]
         if realign and high > low and (proposal := realign(Window(tuple(entries), low, high))):
             words = [adopt_times(entry, word) for entry, word in zip(entries, proposal.words, strict=True)]
-            outside = [stretch for stretch in self.untranscribed if stretch.end <= low or stretch.start >= high]
-            self.untranscribed = tuple(sorted([*outside, *proposal.untranscribed], key=lambda stretch: stretch.start))
+            if words[0].speaker is None:  # in a conversation, what one speaker's words leave over is another's
+                outside = [stretch for stretch in self.untranscribed if stretch.end <= low or stretch.start >= high]
+                self.untranscribed = tuple(sorted([*outside, *proposal.untranscribed], key=lambda heard: heard.start))
         for index, entry, word in zip(run, entries, _squeeze(entries, words, low, high), strict=True):
             if word != entry.word:
                 start_by = entry.start_by if word.start == entry.word.start else None
@@ -136,13 +150,20 @@ def positions_between(before: Fraction | None, after: Fraction | None, n: int) -
     return [low + (high - low) * Fraction(i + 1, n + 1) for i in range(n)]
 
 
+def said_like(word: Word, other: Word) -> Word:
+    """The word, as part of another's utterance."""
+    return replace(word, speaker=other.speaker, utterance=other.utterance)
+
+
 def adopt_times(entry: Entry, aligned: Word) -> Word:
     """An aligner's word, with what people said of it: its text, its flag, its pinned edges, and that it was spoken."""
     old = entry.word
     if not aligned.span and entry.vouched_for:
         return old
     word = replace(aligned, text=old.text, line=old.line, separator=old.separator, flagged=old.flagged, note=old.note)
-    word = replace(word, speaker=old.speaker, utterance=old.utterance)
+    word = said_like(word, old)
+    if word.span and old.phones and not word.phones:  # they were placed by a model that is not at hand
+        word = replace(word, phones=retimed(old, *word.span).phones)
     if word.span and old.span and (entry.start_by or entry.end_by):
         start = old.span[0] if entry.start_by else min(word.span[0], old.span[1] - SHORTEST)
         return retimed(word, start, old.span[1] if entry.end_by else max(word.span[1], start + SHORTEST))
@@ -150,30 +171,35 @@ def adopt_times(entry: Entry, aligned: Word) -> Word:
 
 
 def retimed(word: Word, start: float, end: float) -> Word:
-    """The word at other times. Its inner token boundaries stay if they can, and are scaled with it otherwise."""
+    """The word at other times, which its tokens and phones still fill."""
     if word.span == (start, end):
         return word
-    tokens = list(word.tokens)
-    if word.span and tokens:
-        old_start, old_end = word.span
-        if start < tokens[0].end and tokens[-1].start < end and start < old_end and old_start < end:
-            if tokens[0].start <= max(old_start, start):
-                tokens[0] = replace(tokens[0], start=start)
-            if tokens[-1].end >= min(old_end, end):
-                tokens[-1] = replace(tokens[-1], end=end)
-        else:
-            scale = (end - start) / max(old_end - old_start, SHORTEST)
+    tokens, phones = (_refitted(parts, word.span, start, end) for parts in (word.tokens, word.phones))
+    return replace(word, start=start, end=end, tokens=tokens, phones=phones)
 
-            def moved(time: float) -> float:
-                return min(max(start + (time - old_start) * scale, start), end)
 
-            tokens = [Interval(token.text, moved(token.start), moved(token.end)) for token in tokens]
-    return replace(word, start=start, end=end, tokens=tuple(tokens))
+def _refitted(parts: tuple[Interval, ...], old: Span | None, start: float, end: float) -> tuple[Interval, ...]:
+    """The inner boundaries stay if they can, and are scaled with the word otherwise."""
+    if not (old and parts):
+        return parts
+    fitted = list(parts)
+    if not (start < parts[0].end and parts[-1].start < end and start < old[1] and old[0] < end):
+        scale = (end - start) / max(old[1] - old[0], SHORTEST)
+
+        def moved(time: float) -> float:
+            return min(max(start + (time - old[0]) * scale, start), end)
+
+        fitted = [Interval(part.text, moved(part.start), moved(part.end)) for part in parts]
+    if parts[0].start <= old[0] or fitted[0].start < start:
+        fitted[0] = replace(fitted[0], start=start)
+    if parts[-1].end >= old[1] or fitted[-1].end > end:
+        fitted[-1] = replace(fitted[-1], end=end)
+    return tuple(fitted)
 
 
 def unspoken(word: Word) -> Word:
     times: dict[str, Any] = dict.fromkeys(("start", "end", "raw_start", "raw_end", "start_spread", "end_spread"))
-    return replace(word, status="unspoken", tokens=(), **times)
+    return replace(word, status="unspoken", tokens=(), phones=(), **times)
 
 
 def _squeeze(entries: Sequence[Entry], words: Sequence[Word], low: float, high: float) -> list[Word]:

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from alignscope.annotation.model import Untranscribed, Word
 from alignscope.annotation.review.comparison import Alternative
 from alignscope.annotation.review.document import Edge, Span, in_order, timed_neighbour
-from alignscope.annotation.review.draft import SHORTEST, SQUEEZED, Draft, retimed, unspoken
+from alignscope.annotation.review.draft import SHORTEST, SQUEEZED, Draft, retimed, said_like, unspoken
 from alignscope.annotation.review.reconcile import bring_back, twin_of
 from alignscope.annotation.review.retyping import retype as retype
 from alignscope.errors import InputError, LimitError
@@ -72,7 +72,9 @@ def take_alternative(draft: Draft, word_id: int, alternative: Alternative) -> st
         return mark_unspoken(draft, word_id)
     place(draft, word_id, *alternative.word.span)
     index = draft.document.index(word_id)
-    draft.change_word(index, tokens=alternative.word.tokens)
+    draft.change_word(
+        index, tokens=alternative.word.tokens, phones=alternative.word.phones or draft.entries[index].word.phones
+    )
     draft.change(index, accepted_by=draft.author)
     return f"Take another reading of “{draft.entries[index].word.text}”"
 
@@ -113,7 +115,8 @@ def change_text(draft: Draft, word_id: int, text: str) -> str:
     if texts == [old.text]:
         return "Change nothing"
     words = [
-        replace(old, text=part, tokens=(), reading=None, raw_start=None, raw_end=None, separator=" ") for part in texts
+        replace(old, text=part, tokens=(), phones=(), reading=None, raw_start=None, raw_end=None, separator=" ")
+        for part in texts
     ]
     words[-1] = replace(words[-1], separator=old.separator)
     if old.span and len(words) > 1:
@@ -133,7 +136,13 @@ def change_text(draft: Draft, word_id: int, text: str) -> str:
 def insert(draft: Draft, after_id: int | None, text: str, span: Span | None = None) -> str:
     """Add words after a word, or first of all. One word given a `span` is manual; otherwise the aligner places them."""
     index = 0 if after_id is None else draft.document.index(after_id) + 1
-    return _insert(draft, index, text, span, by_hand=span is not None)
+    return _insert(draft, index, text, span, max(index - 1, 0), by_hand=span is not None)
+
+
+def insert_before(draft: Draft, word_id: int, text: str, span: Span | None = None) -> str:
+    """As `insert`, but the words join the speaker and the line of the word that follows them."""
+    index = draft.document.index(word_id)
+    return _insert(draft, index, text, span, index, by_hand=span is not None)
 
 
 def delete(draft: Draft, word_id: int) -> str:
@@ -143,7 +152,7 @@ def delete(draft: Draft, word_id: int) -> str:
     draft.remove(index)
     if index and draft.entries[index - 1].word.line == word.line and "\n" in word.separator:
         draft.change_word(index - 1, separator=word.separator)
-    draft.settle(index, index)
+    draft.settle(index, index, like=word)
     draft.focus = draft.entries[min(index, len(draft.entries) - 1)].id if draft.entries else None
     return f"Delete “{word.text}”"
 
@@ -175,7 +184,8 @@ def adopt(draft: Draft, stretch: Untranscribed, text: str | None = None) -> str:
     earlier = [i for i, entry in enumerate(draft.entries) if entry.word.span and entry.word.span[0] < middle]
     draft.untranscribed = tuple(other for other in draft.untranscribed if other != stretch)
     text = stretch.heard if text is None else text
-    return _insert(draft, earlier[-1] + 1 if earlier else 0, text, (stretch.start, stretch.end), by_hand=False)
+    last = max(earlier, default=-1)
+    return _insert(draft, last + 1, text, (stretch.start, stretch.end), max(last, 0), by_hand=False)
 
 
 def restore(draft: Draft, word_id: int) -> str:
@@ -235,10 +245,11 @@ def _check_room(draft: Draft, index: int, span: Span) -> None:
         raise InputError(f"“{text}” cannot {limit} s: it would cross a reviewed word or an end of the recording.")
 
 
-def _insert(draft: Draft, index: int, text: str, span: Span | None, *, by_hand: bool) -> str:
+def _insert(draft: Draft, index: int, text: str, span: Span | None, like: int, *, by_hand: bool) -> str:
+    """The new words take their speaker and their line from the word at `like`."""
     texts = _split(text)
-    line = draft.entries[max(index - 1, 0)].word.line if draft.entries else 0
-    draft.insert(index, [Word(part, line=line) for part in texts])
+    beside = draft.entries[like].word if draft.entries else Word("")
+    draft.insert(index, [said_like(Word(part, line=beside.line), beside) for part in texts])
     if span and by_hand:
         _check_room(draft, index, span)
     words = [entry.word for entry in draft.entries[index : index + len(texts)]]

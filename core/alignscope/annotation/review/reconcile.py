@@ -6,6 +6,7 @@ and the word now nearest to it is flagged.
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -16,7 +17,7 @@ from statistics import median
 from alignscope.annotation.model import Annotation, Word
 from alignscope.annotation.review.comparison import match_all
 from alignscope.annotation.review.document import Entry, Span, fold, frame_of, in_order
-from alignscope.annotation.review.draft import Draft, adopt_times, positions_between
+from alignscope.annotation.review.draft import Draft, adopt_times, positions_between, said_like
 from alignscope.annotation.review.sources import Sources
 
 SAME_WORD = 1.0
@@ -48,7 +49,11 @@ def reconcile(draft: Draft, fresh: Annotation, sources: Sources | None = None) -
         kept = []
         for entry in old[i + 1 : next_i]:
             if entry.presence == "present" and entry.original_text is None and entry.id not in unsure:
-                kept.append(entry)
+                near = fresh.words[max(j, 0) : next_j + 1]  # utterances are numbered afresh
+                like = next(
+                    (word for word in near if word.speaker == entry.word.speaker), near[0] if near else entry.word
+                )
+                kept.append(replace(entry, word=said_like(entry.word, like)))
             elif entry.presence == "present" and _edited(entry):
                 aside.append(entry)
             else:
@@ -72,7 +77,7 @@ def reconcile(draft: Draft, fresh: Annotation, sources: Sources | None = None) -
     draft.document = replace(document, frame=frame_of(fresh))
     _bring_back_what_fits(draft, document.set_aside)
     if not sources.imported or any(entry.reviewed for entry in draft.entries):
-        draft.fit(0, len(draft.entries))
+        draft.fit_all()
     if not (new_audio or new_text or aside):
         return "Align again"
     what = "audio and the text" if new_audio and new_text else "audio" if new_audio else "text"
@@ -119,11 +124,11 @@ def _follow(entry: Entry, word: Word) -> Entry:
     text = entry.word.text if entry.typed and fold(entry.word.text) != fold(word.text) else word.text
     if entry.typed and word.text == entry.original_text:
         text = entry.word.text
-    respelt = replace(entry.word, text=text, line=word.line, separator=word.separator)
+    respelt = said_like(replace(entry.word, text=text, line=word.line, separator=word.separator), word)
     entry = replace(entry, word=respelt, original_text=word.text)
     if entry.reviewed:
         return entry
-    aligned = replace(word, tokens=(), reading=None) if entry.typed else word
+    aligned = replace(word, tokens=(), phones=(), reading=None) if entry.typed else word
     return replace(entry, word=adopt_times(entry, aligned), original_span=word.span)
 
 
@@ -143,13 +148,16 @@ def _pair(old: Sequence[Entry], words: Sequence[Word], *, same_audio: bool) -> l
 
 
 def _anchors(old: Sequence[Entry], words: Sequence[Word]) -> list[tuple[int, int]]:
-    timed = [(word.span, j) for j, word in enumerate(words) if word.span]
-    starts = [span[0] for span, _ in timed]
+    lanes: defaultdict[str | None, list[tuple[Span, int]]] = defaultdict(list)
+    for j, word in enumerate(words):
+        if word.span:
+            lanes[word.speaker].append((word.span, j))
     anchors: list[tuple[int, int]] = []
     for i, entry in enumerate(old):
         if span := entry.original_span or entry.word.span:
             middle = sum(span) / 2
-            if (k := bisect_right(starts, middle) - 1) >= 0:
+            timed = lanes[entry.word.speaker]
+            if (k := bisect_right(timed, middle, key=lambda row: row[0][0]) - 1) >= 0:
                 (_, end), j = timed[k]
                 spellings = (fold(entry.word.text), fold(entry.original_text or entry.word.text))
                 if middle <= end and fold(words[j].text) in spellings and (not anchors or j > anchors[-1][1]):

@@ -7,7 +7,7 @@ from rapidfuzz.distance import LCSseq
 
 from alignscope.annotation.model import Annotation
 from alignscope.annotation.review.document import fold
-from alignscope.annotation.review.draft import Draft, adopt_times
+from alignscope.annotation.review.draft import Draft, adopt_times, said_like
 
 RETYPED = "Retype the text"
 
@@ -33,7 +33,9 @@ def retype(draft: Draft, fresh: Annotation) -> str:
             draft.change(next_i, word=kept)
         for index in reversed(range(i + 1, next_i)):
             draft.remove(index)
-        draft.insert(i + 1, new[j + 1 : next_j])
+        beside = old[i if i >= 0 and "\n" not in new[j].separator else min(next_i, len(old) - 1)].word if old else None
+        added = new[j + 1 : next_j]
+        draft.insert(i + 1, [said_like(word, beside) for word in added] if beside else added)
     draft.untranscribed = fresh.untranscribed
-    draft.fit(0, len(draft.entries))
+    draft.fit_all()
     return RETYPED

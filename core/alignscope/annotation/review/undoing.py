@@ -10,7 +10,7 @@ from alignscope.annotation.review.draft import Draft
 from alignscope.annotation.review.store.rows import Patch
 
 Record = TypeVar("Record", Word, Entry)
-_TIMES = ("start", "end", "status", "tokens", "raw_start", "raw_end", "start_spread", "end_spread")
+_TIMES = ("start", "end", "status", "tokens", "phones", "raw_start", "raw_end", "start_spread", "end_spread")
 
 
 def altered(document: Document, expected: Patch) -> set[int]:

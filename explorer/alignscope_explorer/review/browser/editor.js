@@ -83,7 +83,10 @@ export class Editor {
 
   #layOut(height) {
     const { tiers } = this.scene
-    const below = { tokens: 22, words: 46, unspoken: 22, other: tiers.otherName ? 44 : 0 }
+    // Each speaker has a row of tokens over a row of words. The rows shrink so that the sound keeps half of the room.
+    const count = tiers.speakers.length
+    const row = Math.min(count > 1 ? 58 : 68, (0.5 * height) / count)
+    const below = { speech: row * count, unspoken: 22, other: tiers.otherName ? 44 : 0 }
     const free = height - 20 - Object.values(below).reduce((sum, size) => sum + size)
     const sizes = { ruler: 20, wave: Math.round(free * 0.36), spectrogram: free - Math.round(free * 0.36), ...below }
     let reached = 0
@@ -91,6 +94,10 @@ export class Editor {
       Object.entries(sizes).map(([name, size]) => [name, { top: reached, bottom: (reached += size) }]),
     )
     this.lanes.other.top += 16 // room for its name
+    this.lanes.speakers = tiers.speakers.map((name, index) => {
+      const [top, middle, bottom] = [0, 0.33, 1].map((part) => Math.round(this.lanes.speech.top + (index + part) * row))
+      return { name, top, bottom, tokens: { top, bottom: middle }, words: { top: middle, bottom } }
+    })
   }
 
   #draw() {
@@ -99,7 +106,7 @@ export class Editor {
     this.#layOut(this.canvas.clientHeight)
     const tiles = sound.tilesAtHand(...view.map((time) => sound.sampleAt(time))).length
     const outline = view[1] - view[0] > DETAIL_SECONDS && sound.envelope
-    this.layers.signal(sound, ...view, tiles, outline, this.lanes.tokens.top, dark)
+    this.layers.signal(sound, ...view, tiles, outline, this.lanes.speech.top, dark)
     this.layers.marks(scene, scene.tiers, view, this.range, this.dragged, dark)
     this.layers.envelope(sound.envelope, dark)
     this.layers.window(scene, view, dark)
@@ -118,8 +125,9 @@ export class Editor {
     const shade = (name, [start, end], alpha) =>
       pen.fill(name, x(start), lanes.wave.top, x(end) - x(start), lanes.wave.bottom - lanes.wave.top, alpha)
     if (cursor) shade("selected", cursor.span, 0.16)
-    for (const name of ["wave", "spectrogram", "tokens", "words", "unspoken"])
-      pen.fill("rule", 0, lanes[name].top, pen.width, 1)
+    const rows = lanes.speakers.flatMap(({ tokens, words }) => [tokens, words])
+    for (const { top } of [lanes.wave, lanes.spectrogram, ...rows, lanes.unspoken]) pen.fill("rule", 0, top, pen.width, 1)
+    const floor = (lanes.speakers[tiers.words.find(({ id }) => id === cursor?.word)?.lane] ?? lanes.speech).bottom
     if (tiers.otherName) pen.text("other", tiers.otherName, 6, lanes.other.top - 8, { align: "left" })
     drawBoundaries(pen, shown, lanes)
     drawTiers(pen, shown, lanes)
@@ -130,14 +138,14 @@ export class Editor {
       if (!span) continue
       shade(name, span, 0.2)
       for (const time of span)
-        pen.line(name, x(time), lanes.wave.top, lanes.words.bottom, { thickness: 1.5, dash: [5, 3] })
+        pen.line(name, x(time), lanes.wave.top, floor, { thickness: 1.5, dash: [5, 3] })
     }
     if (cursor)
       for (const time of cursor.span)
-        pen.line("selected", x(time), lanes.wave.top, lanes.words.bottom, { thickness: 1.5 })
+        pen.line("selected", x(time), lanes.wave.top, floor, { thickness: 1.5 })
     const active = this.dragged ?? cursor?.boundary
     if (active !== undefined) {
-      pen.line("active", x(active), lanes.ruler.bottom, lanes.words.bottom, { thickness: 2 })
+      pen.line("active", x(active), lanes.ruler.bottom, floor, { thickness: 2 })
       pen.fill("active", x(active) - 34, 2, 68, lanes.ruler.bottom - 2)
       pen.text("paper", clock(active), x(active), lanes.ruler.bottom / 2 + 1, { font: "600 11px" })
     }

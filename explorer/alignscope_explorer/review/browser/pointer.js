@@ -9,12 +9,17 @@ const CLICK_PIXELS = 3
 export function followPointer(editor, run) {
   const { canvas, strip } = editor
   const inLane = (event, name) => editor.lanes[name].top <= event.offsetY && event.offsetY < editor.lanes[name].bottom
+  /** Over the sound, any speaker's word can be taken; in a speaker's rows, only theirs. */
+  const inReach = (event, { lane }) => {
+    const { top, bottom } = editor.lanes.speakers[lane] ?? editor.lanes.speech
+    return !inLane(event, "speech") || (top <= event.offsetY && event.offsetY < bottom)
+  }
 
   /** Of a shared boundary's two words the selected one is taken, or for a split the one on the pointer's side. */
   function boundaryAt(event) {
     let [found, nearest] = [null, GRIP_PIXELS]
-    if (event.offsetY > editor.lanes.words.bottom) return null
-    for (const word of editor.scene.tiers.words) {
+    if (event.offsetY > editor.lanes.speech.bottom) return null
+    for (const word of editor.scene.tiers.words.filter((word) => inReach(event, word))) {
       if (word.kind === "unspoken" || editor.x(word.span[1]) - editor.x(word.span[0]) < 2) continue
       word.span.forEach((time, side) => {
         const offset = event.offsetX - editor.x(time)
@@ -34,7 +39,7 @@ export function followPointer(editor, run) {
       )?.word
     }
     const time = editor.timeAt(event.offsetX)
-    return [...words, ...heard].find(({ span }) => span[0] <= time && time < span[1])
+    return [...words, ...heard].find((item) => item.span[0] <= time && time < item.span[1] && inReach(event, item))
   }
 
   /** Calls `move` with each position once the pointer has really moved, and `drop` when the button comes up. */
@@ -75,7 +80,7 @@ export function followPointer(editor, run) {
     const move = (event) => (editor.range = [from, timeOf(event)].sort((a, b) => a - b))
     track(canvas, down, move, (_, moved) => {
       if (moved) return
-      const onSound = down.offsetY < editor.lanes.tokens.top
+      const onSound = down.offsetY < editor.lanes.speech.top
       editor.range = onSound ? [from, from] : null
       if (interval && !onSound) run("select", { id: interval.id, play: true })
     })
@@ -89,7 +94,7 @@ export function followPointer(editor, run) {
   canvas.onpointermove = (event) => {
     if (editor.lanes && !event.buttons) canvas.style.cursor = boundaryAt(event) ? "ew-resize" : "default"
   }
-  canvas.ondblclick = (event) => inLane(event, "words") && intervalAt(event) && run("rename")
+  canvas.ondblclick = (event) => inLane(event, "speech") && intervalAt(event) && run("rename")
   canvas.onwheel = (event) => {
     event.preventDefault()
     if (event.ctrlKey || event.metaKey)

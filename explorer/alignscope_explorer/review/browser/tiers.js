@@ -20,18 +20,20 @@ function stripes(pen, x, { top, bottom }, [start, end], kind) {
 }
 
 export function drawTiers(pen, { x, tiers, cursor }, lanes) {
-  const { top, bottom } = lanes.words
+  const nobodys = lanes.speakers.length > 1 ? lanes.speech : lanes.speakers[0].words
   for (const { span, text } of tiers.heard) {
-    stripes(pen, x, lanes.words, span, "heard")
-    box(pen, x, lanes.words, span, `“${text}”`, "heard", "italic 13px")
+    stripes(pen, x, nobodys, span, "heard")
+    box(pen, x, nobodys, span, `“${text}”`, "heard", "italic 13px")
   }
   for (const { span, text } of tiers.other) box(pen, x, lanes.other, span, text, "other", "13px")
-  for (const { span, text } of tiers.tokens) box(pen, x, lanes.tokens, span, text, "token", "11px")
+  for (const { span, text, lane } of tiers.tokens) box(pen, x, lanes.speakers[lane].tokens, span, text, "token", "11px")
   for (const word of tiers.words) {
     if (word.kind === "unspoken") continue
     const [left, right] = word.span.map(x)
-    if (word.kind === "estimated") stripes(pen, x, lanes.words, word.span, "estimated")
-    box(pen, x, lanes.words, word.span, word.text, word.kind, `${word.kind === "estimated" ? "italic " : ""}500 15px`)
+    const row = lanes.speakers[word.lane].words
+    const { top, bottom } = row
+    if (word.kind === "estimated") stripes(pen, x, row, word.span, "estimated")
+    box(pen, x, row, word.span, word.text, word.kind, `${word.kind === "estimated" ? "italic " : ""}500 15px`)
     if (word.doubtful) pen.fill("doubt", left, bottom - 4, right - left, 4)
     const marks = (word.flagged ? "⚑" : "") + ({ accepted: "✓", manual: "✎" }[word.kind] ?? "")
     pen.text(word.flagged ? "doubt" : word.kind, marks, left + 3, top + 8, { align: "left", room: right - left - 3 })
@@ -39,7 +41,7 @@ export function drawTiers(pen, { x, tiers, cursor }, lanes) {
   }
   for (const { left, right, word } of unspokenTags(pen, x, tiers.words)) {
     const { top, bottom } = lanes.unspoken
-    pen.line("unspoken", x(word.span[0]), lanes.words.top, top + 2, { dash: [2, 2], thickness: 2 })
+    pen.line("unspoken", x(word.span[0]), lanes.speakers[word.lane].words.top, top + 2, { dash: [2, 2], thickness: 2 })
     pen.fill(
       word.id === cursor?.word ? "selected" : "unspoken",
       left,
@@ -51,6 +53,13 @@ export function drawTiers(pen, { x, tiers, cursor }, lanes) {
     const width = pen.text("unspoken", word.text, (left + right) / 2, (top + bottom) / 2, { font: "12px" })
     pen.fill("unspoken", (left + right - width) / 2, (top + bottom) / 2, width, 1)
   }
+  for (const { name, tokens } of lanes.speakers) if (name !== null) nameTag(pen, name, tokens)
+}
+
+function nameTag(pen, name, { top, bottom }) {
+  const write = () => pen.text("paper", name, 6, (top + bottom + 2) / 2, { font: "600 11px", align: "left", room: 160 })
+  pen.fill("ink", 0, top + 1, write() + 12, bottom - top - 1, 0.8)
+  write()
 }
 
 /** Unspoken words have no length, so each run of them is laid out as a row of tags under its place. */
@@ -76,7 +85,7 @@ export function drawBoundaries(pen, { x, tiers, view }, lanes) {
   for (const word of tiers.words) {
     if (word.kind === "unspoken") continue
     word.span.forEach((time, edge) => {
-      pen.line("boundary", x(time), lanes.wave.top, lanes.words.top, { alpha: 0.45, dash: word.reviewed ? [] : [4, 3] })
+      pen.line("boundary", x(time), lanes.wave.top, lanes.speakers[word.lane].words.top, { alpha: 0.45, dash: word.reviewed ? [] : [4, 3] })
       // A wedge two standard deviations wide on each side. Wide ones are fainter, or they would hide the others.
       const reach = x(time + 2 * word.spread[edge]) - x(time)
       if (!reach) return

@@ -127,7 +127,7 @@ class Workbench {
         const { cursor, texts } = this.scene
         const place =
           cursor && lanes && command !== "search"
-            ? { x: x((cursor.span[0] + cursor.span[1]) / 2), y: lanes.words.bottom }
+            ? { x: x((cursor.span[0] + cursor.span[1]) / 2), y: lanes.speech.bottom }
             : { x: Infinity, y: 80 }
         this.header.whileTyping(true)
         options.text = await field.ask(texts[command] ?? "", place)

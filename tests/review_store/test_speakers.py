@@ -1,0 +1,89 @@
+"""A conversation under review: each speaker's words are in order, speakers may overlap, and phones fill words."""
+
+import contextlib
+from dataclasses import replace
+from itertools import pairwise
+from random import Random
+
+import pytest
+
+from alignscope.annotation import Annotation, Utterance
+from alignscope.annotation.review import edits
+from alignscope.errors import InputError
+from review_store.spoken import random_edit, spoken
+
+TURNS = [
+    ("Ann", "the cat sat on the mat", 0.0),
+    ("Bob", "oh yes", 1.25),
+    ("Bob", "and so", 2.75),
+    ("Ann", "it ran", 4.5),
+]
+
+
+def conversation(turns=TURNS):
+    words, utterances = [], []
+    for index, (speaker, text, delay) in enumerate(turns):
+        said = spoken(text, delay).words
+        words += [replace(word, speaker=speaker, utterance=index, phones=word.tokens, line=index) for word in said]
+        utterances.append(Utterance(text, said[0].start, said[-1].end, speaker))
+    return Annotation(8.0, tuple(words), utterances=tuple(utterances))
+
+
+@pytest.fixture
+def review(corpus):
+    return corpus.open(aligned=conversation())
+
+
+def words_of(review, speaker):
+    return [word for word in review.document.annotation().words if word.speaker == speaker]
+
+
+def test_a_boundary_moves_its_speakers_neighbour_and_passes_the_others(review):
+    bobs = words_of(review, "Bob")
+    review.edit(edits.move_boundary, 2, "end", 2.8)
+    assert [word.span for word in words_of(review, "Ann")[2:4]] == [(2.0, 2.8), (2.8, 3.0)]
+    assert words_of(review, "Bob") == bobs
+
+
+def test_new_words_join_the_turn_that_they_were_typed_into_and_the_utterance_follows(review):
+    review.edit(edits.insert_before, 6, "well", (2.0, 2.2))
+    review.edit(edits.insert, 5, "there")
+    utterances = review.document.annotation().utterances
+    assert (utterances[1].text, utterances[1].start, utterances[1].speaker) == ("well oh yes", 2.0, "Bob")
+    assert utterances[0].text.endswith("mat there") and utterances[2:] == conversation().utterances[2:]
+
+
+def test_edits_stay_with_their_speaker_when_a_turn_is_added_to_the_text(corpus, review):
+    review.edit(edits.move_boundary, 7, "end", 3.3)
+    review.edit(edits.insert, 7, "indeed", (3.4, 3.6))
+    corpus.text.write_text("changed")
+    again = corpus.open(aligned=conversation([("Bob", "hm", -0.9), *TURNS]))
+    assert [(word.text, word.utterance) for word in words_of(again, "Bob")[:4]] == [
+        ("hm", 0),
+        ("oh", 2),
+        ("yes", 2),
+        ("indeed", 2),
+    ]
+    assert words_of(again, "Bob")[2].end == 3.3 and not again.document.set_aside
+    assert [word.span for word in words_of(again, "Ann")] == [word.span for word in words_of(review, "Ann")]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_edits_keep_each_speaker_in_order_and_the_other_still_and_can_all_be_undone(review, seed):
+    rng = Random(seed)
+    for _ in range(80):
+        edit, word_id, *arguments = random_edit(rng, review.document)
+        other = "Ann" if review.document[word_id].word.speaker == "Bob" else "Bob"
+        before = words_of(review, other)
+        with contextlib.suppress(InputError):
+            review.edit(edit, word_id, *arguments)
+        assert [word.span for word in words_of(review, other)] == [word.span for word in before]
+        for speaker in "Ann", "Bob":
+            timed = [word for word in words_of(review, speaker) if word.span]
+            assert all(word.start < word.end <= after.start for word, after in pairwise(timed))
+            for word in filter(lambda word: word.phones, timed):
+                edges = [word.start, *(time for phone in word.phones for time in (phone.start, phone.end)), word.end]
+                assert edges[::2] == edges[1::2] and edges == sorted(edges)
+    while review.undo():
+        pass
+    assert review.document.annotation() == conversation()
