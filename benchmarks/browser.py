@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +35,12 @@ def free_port() -> int:
 
 @contextmanager
 def serving(
-    path: Path | None = None, *, env: Mapping[str, str] | None = None, port: int = 0, panel: bool = True
+    path: Path | None = None,
+    *,
+    env: Mapping[str, str] | None = None,
+    port: int = 0,
+    panel: bool = True,
+    options: Sequence[str] = (),
 ) -> Iterator[Server]:
     """`panel serve explorer/app.py`, or else `alignscope serve`, on loopback, with a corpus or recording if given."""
     port = port or free_port()
@@ -43,6 +48,7 @@ def serving(
     command += ["--allow-websocket-origin", f"127.0.0.1:{port}"]
     if not panel:
         command = [sys.executable, "-m", "alignscope_explorer.cli", "serve", "--port", str(port)]
+    command += options
     if path is not None:
         command += ["--args", str(path)] if panel else [str(path)]
     with tempfile.NamedTemporaryFile(suffix=".log") as log:

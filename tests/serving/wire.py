@@ -3,33 +3,39 @@
 import json
 import re
 
-from tornado.httpclient import AsyncHTTPClient
+from tornado.httpclient import AsyncHTTPClient, HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
 
 class Page:
     @classmethod
     async def open(cls, port):
-        page, address = cls(), f"127.0.0.1:{port}"
-        html = (await AsyncHTTPClient().fetch(f"http://{address}/?view=review", request_timeout=120)).body.decode()
-        token = re.search(r'"token":"([^"]+)"', html).group(1)
-        page._socket = await websocket_connect(f"ws://{address}/ws", subprotocols=["bokeh", token])
+        reply = await AsyncHTTPClient().fetch(f"http://127.0.0.1:{port}/?view=review", request_timeout=120)
+        return await cls.join(port, re.search(r'"token":"([^"]+)"', reply.body.decode()).group(1))
+
+    @classmethod
+    async def join(cls, port, token, path="", headers=None):
+        """Raises ConnectionError if it is refused."""
+        page, request = cls(), HTTPRequest(f"ws://127.0.0.1:{port}{path}/ws", headers=headers)
+        try:
+            page._socket = await websocket_connect(request, subprotocols=["bokeh", token])
+        except HTTPClientError as error:
+            raise ConnectionError from error
         page._requests = 0
         await page._receive('"ACK"')
         page._send("PULL-DOC-REQ", {})
-        document = json.loads(await page._receive('"roots"'))
-        page._workbench = next(
-            model["id"]
-            for model in _objects(document)
-            if model.get("attributes", {}).get("class_name") == "ReviewWidget"
-        )
+        models = (model for model in _objects(json.loads(await page._receive('"roots"'))) if "attributes" in model)
+        page._components = {model["attributes"].get("class_name"): model["id"] for model in models}
         return page
+
+    def has(self, component):
+        return component in self._components
 
     async def command(self, name, **options):
         """The scene that the server answers with. Raises ConnectionError if it dies first."""
         self._requests += 1
         request = {"id": self._requests, "kind": "command", "command": name, "options": _encoded(options)}
-        values = _encoded({"model": {"id": self._workbench}, "data": _encoded(request)})
+        values = _encoded({"model": {"id": self._components["ReviewWidget"]}, "data": _encoded(request)})
         event = {"type": "event", "name": "data_event", "values": values}
         self._send("PATCH-DOC", {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": event}]})
         reply = json.loads(await self._receive('"result"'))

@@ -30,12 +30,16 @@ def serve(
         typer.Option(
             envvar="ALIGNSCOPE_PASSWORD",
             metavar="TEXT",
-            help='One for everybody, or a JSON file of {"name": "password"}.',
+            help="One for everybody. Text that looks like a path is taken for --password-file.",
         ),
+    ] = None,
+    password_file: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help='JSON of {"name": "password"}, outside the folder served.'),
     ] = None,
     show: Annotated[bool, typer.Option("--show", help="Open a browser.")] = False,
 ) -> None:
     """Explore an alignment, or review a corpus, in the browser."""
     from alignscope_explorer.server import serving
 
-    serving.serve(path, address, port, password=password, show=show, settings=settings)
+    serving.serve(path, address, port, password=password, password_file=password_file, show=show, settings=settings)

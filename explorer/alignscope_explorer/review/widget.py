@@ -9,12 +9,11 @@ from typing import Any, ClassVar
 
 import panel as pn
 import param
-from panel.custom import JSComponent
-from panel.io.state import set_curdoc
 
 from alignscope_explorer.review.keys import key_table
 from alignscope_explorer.state.runner import describe
 from alignscope_explorer.ui import theme
+from alignscope_explorer.ui.internals import Messenger
 
 BROWSER = Path(__file__).with_name("browser")
 HUES = ("blue", "sky", "green", "orange", "vermilion", "purple", "grey")
@@ -37,7 +36,7 @@ def _stylesheet() -> str:
     return f":host {{ {hues} --font: {theme.FONT}; }} {pages} {(BROWSER / 'review.css').read_text('utf-8')}"
 
 
-class ReviewWidget(JSComponent):
+class ReviewWidget(Messenger):
     """Everything travels as requests and replies, so no key press makes Panel lay the page out again."""
 
     dark = param.Boolean(False)
@@ -65,18 +64,13 @@ class ReviewWidget(JSComponent):
 
     def nudge(self) -> None:
         """Make the browser ask for a new scene."""
-        self._send_msg({})
+        self.send({})
 
-    def _process_bokeh_event(self, doc: Any, event: Any) -> None:
-        """As Panel's, without its busy flag: that is sent to every page of the server, twice for each request."""
-        with set_curdoc(doc):
-            self._process_event(event)
-
-    async def _handle_msg(self, request: dict[str, Any]) -> None:
+    async def receive(self, request: dict[str, Any]) -> None:
         try:
             result = await asyncio.wrap_future(self._answer(request))
         except Exception as error:
             message = describe(error)
-            self.on_page(lambda: self._send_msg({"id": request["id"], "error": message}))
+            self.on_page(lambda: self.send({"id": request["id"], "error": message}))
         else:
-            self.on_page(lambda: self._send_msg({"id": request["id"], "result": self._deliver(result)}))
+            self.on_page(lambda: self.send({"id": request["id"], "result": self._deliver(result)}))

@@ -10,12 +10,13 @@ import param
 from panel.custom import JSComponent
 
 from alignscope_explorer.state.runner import batch, is_served
+from alignscope_explorer.ui.internals import Dragged, Messenger
 
 BROWSER = Path(__file__).with_name("browser")
 STYLE = (BROWSER / "components.css").read_text(encoding="utf-8")
 
 
-class CostSlider(JSComponent):
+class CostSlider(Dragged):
     """A cost from 0 to `highest`, then "off". `value` is infinite when it is off."""
 
     cost = param.Number(None, allow_None=True, bounds=(0, None), doc="`value` as JSON can carry it: None is off.")
@@ -27,8 +28,7 @@ class CostSlider(JSComponent):
 
     _esm = BROWSER / "slider.js"
     _stylesheets: ClassVar = [STYLE]
-    _priority_changes: ClassVar = ["cost"]  # Panel holds other changes back for 50 ms
-    _busy__ignore: ClassVar = ["cost"]  # the page's busy flag would be sent twice for each move
+    dragged: ClassVar = ["cost"]
 
     def __init__(self, value: float = math.inf, **params: Any) -> None:
         super().__init__(**{"sizing_mode": "stretch_width", "height": 52, "margin": (2, 10), **params})
@@ -67,7 +67,7 @@ class Switches(JSComponent):
     _stylesheets: ClassVar = [STYLE]
 
 
-class Keys(JSComponent):
+class Keys(Messenger):
     """Calls `actions[key]` while the layout that holds it is showing."""
 
     keys = param.List()
@@ -76,11 +76,10 @@ class Keys(JSComponent):
     _esm = BROWSER / "keys.js"
 
     def __init__(self, actions: Mapping[str, Callable[[], None]]) -> None:
-
         super().__init__(keys=list(actions), needs_pointer=not is_served(), width=0, height=0, margin=0)
         self._actions = actions
 
-    def _handle_msg(self, key: str) -> None:
+    def receive(self, key: str) -> None:
         if key in self._actions:
             with batch():
                 self._actions[key]()

@@ -6,6 +6,8 @@ from typing import Any
 
 import panel as pn
 
+from alignscope_explorer.ui.internals import Markup
+
 MAX_EXACT_DIGITS = 15
 DECIDED = {
     "score": "“{}” wins on score.",
@@ -31,16 +33,17 @@ def count(value: int, noun: str) -> str:
     return f"{value:,} {noun}{'' if value == 1 else 's'}"
 
 
+def minutes(seconds: float | None, digits: int = 1) -> str:
+    """Such as "0:01.5", and a dash for no time."""
+    if seconds is None:
+        return "—"
+    whole, rest = divmod(round(seconds, digits), 60)
+    return f"{whole:.0f}:{rest:0{digits + 3}.{digits}f}"
+
+
 def clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds, 2), 60)
-    return f"{minutes:.0f}:{rest:05.2f}" if minutes else f"{rest:.2f} s"
-
-
-class Markup(pn.pane.HTML):
-    """Sends only its text when that changes. Panel's own also sends stylesheets, which in a notebook are on a CDN."""
-
-    def _update(self, ref: str, model: Any) -> None:
-        model.text = self._transform_object(self.object)["object"]
+    """Such as "1.50 s" and "1:01.50", for a sentence."""
+    return minutes(seconds, 2) if round(seconds, 2) >= 60 else f"{seconds:.2f} s"
 
 
 class Note:

@@ -1,6 +1,7 @@
 // The toolbar, and all that says how things stand: saved or not, what went wrong, what just happened.
 
 import { h } from "review/dom.js"
+import { describe } from "review/keyboard.js"
 
 const TOOLS = [
   [
@@ -72,13 +73,11 @@ export class Header {
 
   fail(error, job) {
     const unsaved = job.edits && !error.refusal
-    // With the connection gone, the answer is what is missing: the edit itself may have arrived.
-    const text = this.bench.link.lost ? unsaved && `“${job.label}” was not confirmed as saved.` : error.message
-    if (text) this.#failure = { text, unsaved, grave: !error.refusal }
+    this.#failure = { text: error.message, unsaved, grave: !error.refusal }
   }
 
   abandon(jobs) {
-    const text = `Not applied, because they came after it: ${jobs.map(({ label }) => label).join(" ")}`
+    const text = `Not applied, because they came after it: ${describe(jobs)}`
     const failure = this.#failure
     this.#failure = {
       ...failure,
@@ -105,18 +104,7 @@ export class Header {
       this.buttons[name].ariaPressed = on
     root.ariaBusy = queue.length > 0 || !scene
     const banners = [
-      link.lost && [
-        "error",
-        "The connection to the server is lost, so nothing more can be saved. Every edit that showed as saved is safe.",
-        "Reload",
-        () => location.reload(),
-      ],
-      link.stalled && [
-        "warning",
-        queue.edits
-          ? "The server has not answered for some seconds. Your last edit is not saved yet."
-          : "Waiting for the server…",
-      ],
+      this.#connectionBanner(),
       this.#failure && [
         this.#failure.grave ? "error" : "warning",
         this.#failure.text,
@@ -136,6 +124,15 @@ export class Header {
         h(`p.banner.${kind}`, {}, text, label && h("button", { onclick }, label)),
       ),
     )
+  }
+
+  #connectionBanner() {
+    const { queue, link } = this.bench
+    if (link.lost && !link.watched)
+      return ["error", "The connection to the server is lost.", "Reload", () => location.reload()]
+    if (link.lost) return queue.typed.length > 0 && ["warning", `Waiting for the connection: ${describe(queue.typed)}`]
+    const unsaved = "The server has not answered for some seconds. Your last edit is not saved yet."
+    return link.stalled && ["warning", queue.edits ? unsaved : "Waiting for the server…"]
   }
 
   #standing() {

@@ -22,6 +22,11 @@ export function chord(event) {
   return [...modifiers.filter(Boolean), letter ? key.toUpperCase() : key].join("+")
 }
 
+/** Keys as they were pressed, each with the text that was typed for it. */
+export function describe(jobs) {
+  return jobs.map(({ label, field }) => (field?.text ? `${label} “${field.text}”` : label)).join(" ")
+}
+
 /**
  * A key acts on what the keys before it leave behind, however fast they come. So when one fails, those typed
  * after it are given up and reported: they were meant for a word that was never reached.
@@ -41,10 +46,15 @@ export class CommandQueue {
     return this.#waiting.filter((job) => job.edits).length
   }
 
-  /** Resolves when `action` has run or was given up. */
-  add(action, { edits = false, label = "" } = {}) {
+  /** The jobs that a person asked for, in order. Only the first can have been `sent`. */
+  get typed() {
+    return this.#waiting.filter((job) => job.label)
+  }
+
+  /** Resolves when `action(job)` has run or was given up. `field` holds the text that goes with the key. */
+  add(action, { edits = false, label = "", field = null } = {}) {
     return new Promise((done) => {
-      if (this.#waiting.push({ action, edits, label, done }) === 1) this.#drain()
+      if (this.#waiting.push({ action, edits, label, field, done, sent: false }) === 1) this.#drain()
       this.report.show()
     })
   }
@@ -53,7 +63,7 @@ export class CommandQueue {
     while (this.#waiting.length) {
       const [job] = this.#waiting
       try {
-        await job.action()
+        await job.action(job)
         this.#waiting.shift().done()
       } catch (error) {
         this.report.fail(error, job)
@@ -80,6 +90,7 @@ export function openField(parent, label, { onClose, onTab }) {
     const close = (value) => {
       if (!open) return
       open = false
+      if (value === null) typed = false
       onClose()
       field.remove()
       resolve(value)
@@ -99,6 +110,9 @@ export function openField(parent, label, { onClose, onTab }) {
   parent.append(field)
   input.focus({ preventScroll: true })
   return {
+    get text() {
+      return typed ? input.value : ""
+    },
     async ask(text, { x, y }) {
       if (!typed) {
         input.value = text

@@ -7,7 +7,7 @@ export class Link {
   #count = 0
   // Two displays of one view share their messages, so each recognises its own.
   #name = Math.random().toString(36).slice(2)
-  lost = false
+  closed = false
 
   constructor(model, { onNews, onChange }) {
     this.model = model
@@ -21,7 +21,21 @@ export class Link {
       if (request.late) onChange()
       message.error ? request.reject(new Error(message.error)) : request.resolve(message.result)
     })
-    model.document?.on_event("connection_lost", () => this.#lose())
+    // Requests go on waiting: either they are answered after all, or the page is loaded afresh and lists them.
+    model.document?.on_event("connection_lost", () => {
+      this.closed = true
+      onChange()
+    })
+    addEventListener("alignscope:connection", onChange)
+  }
+
+  /** What the page's own watch says, if it has one and so brings itself back. See server/browser/connection.js. */
+  get watched() {
+    return document.documentElement.dataset.connection
+  }
+
+  get lost() {
+    return this.closed || (this.watched ?? "open") !== "open"
   }
 
   /** Whether the server has kept a request waiting for seconds: a cable may be out with no word from the browser. */
@@ -30,7 +44,6 @@ export class Link {
   }
 
   ask(kind, question) {
-    if (this.lost) return Promise.reject(new Error("The connection is lost."))
     return new Promise((resolve, reject) => {
       const id = `${this.#name}-${this.#count++}`
       const request = { resolve, reject }
@@ -38,12 +51,5 @@ export class Link {
       this.#waiting.set(id, request)
       this.model.send_msg({ id, kind, ...question })
     })
-  }
-
-  #lose() {
-    this.lost = true
-    for (const request of this.#waiting.values()) request.reject(new Error("The connection is lost."))
-    this.#waiting.clear()
-    this.onChange()
   }
 }

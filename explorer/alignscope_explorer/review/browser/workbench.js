@@ -1,10 +1,10 @@
 // The Review view in the browser. The server keeps the selection and answers each command with a scene to show.
 
 import { localActions } from "review/actions.js"
-import { h, save } from "review/dom.js"
+import { clock, h, save } from "review/dom.js"
 import { Editor } from "review/editor.js"
 import { Header } from "review/header.js"
-import { CommandQueue, chord, openField } from "review/keyboard.js"
+import { CommandQueue, chord, describe, openField } from "review/keyboard.js"
 import { Link } from "review/link.js"
 import { keySheet, legend, showDetails, showList, showMenu } from "review/panels.js"
 import { Player } from "review/player.js"
@@ -80,7 +80,25 @@ class Workbench {
       if (served) this.focus() // in a notebook, scrolling past must not take the keyboard
       this.refresh()
     }).observe(root)
-    addEventListener("beforeunload", (event) => this.queue.edits && event.preventDefault())
+    root.dataset.queuesKeys = "yes"
+    root.oninput = () => this.header.show()
+    addEventListener("alignscope:unapplied", ({ detail }) => detail.push(...this.#unapplied()))
+    addEventListener("beforeunload", (event) => {
+      if (this.queue.edits && this.link.watched !== "reloading") event.preventDefault()
+    })
+  }
+
+  /** No key is ever sent again: the first may have arrived, and the others were meant for what it left behind. */
+  #unapplied() {
+    const { typed, edits } = this.queue
+    if (!edits || !this.scene) return []
+    const { title, details, cursor } = this.scene
+    const place = cursor ? `“${details.text}” at ${clock(cursor.span[0], 1)} in ${title}` : title
+    const [sent, unsent] = [typed.filter((job) => job.sent && job.edits), typed.filter((job) => !job.sent || !job.edits)]
+    return [
+      sent.length > 0 && `Sent but not confirmed, so check it: ${describe(sent)}, with ${place} selected`,
+      unsent.length > 0 && `Not applied: ${describe(unsent)}, ${sent.length ? "after that" : `from ${place}`}`,
+    ].filter(Boolean)
   }
 
   focus = () => this.root.focus({ preventScroll: true })
@@ -112,7 +130,7 @@ class Workbench {
         onTab: () => this.editor.sound && this.local.play(),
       })
     const { sound } = this.editor
-    const action = async () => {
+    const action = async (job) => {
       const { sheet } = this.parts
       if (command === "help") return (sheet.hidden = !sheet.hidden)
       const covered = !sheet.hidden
@@ -134,9 +152,11 @@ class Workbench {
         this.header.whileTyping(false)
         if (options.text === null) return
       }
+      job.sent = !this.link.closed
       await this.#send(command, options, edits)
     }
-    return this.queue.add(action, { edits, label: key?.shown[0] ?? (command === "move" ? "drag" : "click") })
+    const label = key?.shown[0] ?? (command === "move" ? `drag to ${clock(options.time)}` : "click")
+    return this.queue.add(action, { edits, label, field })
   }
 
   refresh() {

@@ -1,0 +1,54 @@
+"""All that the views use of Panel beyond its public API. tests/serving/test_internals.py notices the loss of each."""
+
+from typing import Any, ClassVar
+
+import panel as pn
+import panel_material_ui as pmui
+from panel.custom import JSComponent
+from panel.io.state import set_curdoc
+from panel.util import edit_readonly
+
+
+class Messenger(JSComponent):
+    """A component that exchanges messages with its JavaScript."""
+
+    def receive(self, message: Any) -> Any:
+        """Called with what the browser gives to `model.send_msg`."""
+        raise NotImplementedError
+
+    def send(self, message: Any) -> None:
+        """The browser gets it as `msg:custom`."""
+        self._send_msg(message)
+
+    @property
+    def _handle_msg(self) -> Any:
+        return self.receive  # itself, so that Panel sees whether it is a coroutine
+
+    def _process_bokeh_event(self, doc: Any, event: Any) -> None:
+        """As Panel's, without its busy flag: that is sent to every page of the server, twice for each message."""
+        with set_curdoc(doc):
+            self._process_event(event)
+
+
+class Dragged(JSComponent):
+    """A component whose parameters named in `dragged` follow the mouse."""
+
+    dragged: ClassVar[list[str]] = []
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls._priority_changes = cls.dragged  # Panel holds other changes back for 50 ms
+        cls._busy__ignore = cls.dragged  # the page's busy flag would be sent twice for each move
+
+
+class Markup(pn.pane.HTML):
+    """Sends only its text when that changes. Panel's own also sends stylesheets, which in a notebook are on a CDN."""
+
+    def _update(self, ref: str, model: Any) -> None:
+        model.text = self._transform_object(self.object)["object"]
+
+
+def ignore_busy_flag(page: pmui.Page) -> None:
+    """A Page follows the busy flag of the whole server, which would keep it in memory for ever."""
+    with edit_readonly(page):
+        page.busy = False
