@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 import alignscope as als
-from alignscope.annotation.model import Annotation
 from alignscope.annotation.offsets import Offsets
 from alignscope.annotation.transforms import shifted
 from alignscope.errors import InputError
@@ -21,9 +22,14 @@ from alignscope.speech.file_kinds import kind_of
 from alignscope.speech.recording import Recording
 from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
 from alignscope.speech.sources import audio_of, emissions_of
+from alignscope.speech.speakers.channels import Channels, separate_channels
+from alignscope.speech.speakers.notes import mismatches
+from alignscope.speech.speakers.progress import Stages
+from alignscope.speech.speakers.scripts import align_script, with_utterance_times
 from alignscope.speech.text.readings import check_language
 from alignscope.speech.text.script import Script, read_script, script_of
 from alignscope.speech.text.transcript import Transcript
+from alignscope.speech.verdict import judge, require_match
 
 if TYPE_CHECKING:
     from alignscope.speech.audio.reading import Audio
@@ -33,21 +39,26 @@ def align(
     recording: Recording, settings: Settings = DEFAULT_SETTINGS, progress: Progress | None = None
 ) -> AlignedRecording:
     """Time each word of a recording that a `Catalogue` found."""
-    check_language(settings.language)
-    script = recording.script(settings.tiers)
-    return _aligned(recording, emissions_of(recording, settings, progress), script, settings)
+    _check_language(settings)
+    return _aligned(recording, recording, recording.script(settings.tiers), settings, progress)
 
 
 def align_recording(
     source: "StrPath | Audio | Emissions",
-    transcript: StrPath | Transcript | None = None,
+    transcript: StrPath | Script | Transcript | None = None,
     *,
     model: StrPath | None = None,
     channel: int | None = None,
+    track: int | None = None,
     device: str | None = None,
     language: str = "en",
     romanize: bool = False,
+    tier: str | Sequence[str] | None = None,
+    verbatim: bool = False,
     costs: Costs = DEFAULT_COSTS,
+    vocabulary: StrPath | None = None,
+    blank: int | None = None,
+    frame_seconds: float | None = None,
     topology: str = "ctc",
     between: tuple[float, float] | None = None,
     pins: "Sequence[als.Pin]" = (),
@@ -55,34 +66,40 @@ def align_recording(
     offsets: Offsets | None = None,
     progress: Progress | None = None,
 ) -> AlignedRecording:
-    """Time each word of `transcript` in `source`.
+    """Time each word of `transcript` in `source`. The arguments that are not explained here are those of `Settings`.
 
     source: an audio or video file, saved emissions, an `Audio` or an `Emissions`.
-    transcript: a file, the text itself or a `Transcript`; by default the one saved with the emissions.
-        A string that names a file is read, so pass other people's text through `Transcript.from_text`.
+    transcript: a file, the text itself, a `Script` or a `Transcript`; by default the one saved with the emissions.
+        A string that names a file is read, so pass other people's text through `script_of`.
     between: align only from this second to that one. Words reach up to these limits and never past them.
     pins: on the tokens of the given `Transcript`, in frames of the whole recording.
     alignment: a path for the given `Transcript`'s tokens, to be used in place of a search.
-    offsets: corrections fitted to your own references, added last.
     """
-    check_language(language)
     settings = Settings(
-        str(model) if model else None, channel, device, language, romanize, costs=costs, offsets=offsets
+        model=str(model) if model else None,
+        channel=channel,
+        track=track,
+        device=device,
+        language=language,
+        romanize=romanize,
+        tier=tier if tier is None or isinstance(tier, str) else tuple(tier),
+        verbatim=verbatim,
+        costs=costs,
+        vocabulary=Path(vocabulary) if vocabulary else None,
+        blank=blank,
+        frame_seconds=frame_seconds,
+        offsets=offsets,
     )
-    text = transcript if transcript is None or isinstance(transcript, Transcript) else _script(transcript)
+    _check_language(settings)
+    text = _script(transcript, settings.tiers) if isinstance(transcript, str | os.PathLike) else transcript
+    how: dict[str, Any] = {"topology": topology, "between": between, "pins": pins, "alignment": alignment}
     if isinstance(source, Emissions):
-        recording, emissions = None, source
-    elif isinstance(source, str | os.PathLike):
+        return _aligned(source, None, text, settings, progress, **how)
+    if isinstance(source, str | os.PathLike):
         recording = Catalogue.single(source)
-        emissions = emissions_of(recording, settings, progress)
-    else:
-        from alignscope.speech.acoustic.model import compute_emissions
-
-        recording, settings = Catalogue.single(source.path), replace(settings, channel=source.channel)
-        emissions = compute_emissions(source, model=model, device=device, progress=progress)
-    return _aligned(
-        recording, emissions, text, settings, topology=topology, between=between, pins=pins, alignment=alignment
-    )
+        return _aligned(recording, recording, text, settings, progress, **how)
+    settings = replace(settings, channel=source.channel)
+    return _aligned(source, Catalogue.single(source.path), text, settings, progress, **how)
 
 
 def align_emissions(
@@ -94,34 +111,79 @@ def align_emissions(
     between: tuple[float, float] | None = None,
     pins: "Sequence[als.Pin]" = (),
     alignment: "als.Alignment | None" = None,
+    progress: Progress | None = None,
 ) -> AlignedRecording:
     """All that follows the model. The arguments are as for `align_recording`."""
-    if alignment is None and between is None and not emissions.heard():
-        raise InputError("The model hears no speech in this recording, only silence or noise.")
-    if text is None:
-        transcript = Transcript.from_emissions(emissions, language=settings.language, romanize=settings.romanize)
-    elif isinstance(text, Script):
-        transcript = Transcript.from_text(text.text, emissions, language=settings.language, romanize=settings.romanize)
-    elif (transcript := text).vocabulary != emissions.vocabulary:
-        raise InputError("The transcript was spelled for another model's vocabulary.")
-
-    result = align_transcript(
-        emissions, transcript, settings, topology=topology, between=between, pins=pins, alignment=alignment
+    return _aligned(
+        emissions, None, text, settings, progress, topology=topology, between=between, pins=pins, alignment=alignment
     )
-    annotation = settings.offsets.apply(result.annotation) if settings.offsets else result.annotation
-    return replace(result, annotation=annotation, notes=(*emissions.notes, *result.notes, *_mismatches(annotation)))
 
 
 def _aligned(
-    recording: Recording | None, emissions: Emissions, text: Script | Transcript | None, settings: Settings, **how: Any
+    source: "Recording | Audio | Emissions",
+    recording: Recording | None,
+    text: Script | Transcript | None,
+    settings: Settings,
+    progress: Progress | None,
+    **how: Any,
+) -> AlignedRecording:
+    stages = Stages(progress)
+    if isinstance(text, Script) and recording and recording.stretch:
+        text = _from_the_start(text, *recording.stretch)
+    heard = _heard(source, text, settings, stages.model)
+    result = _searched(heard, text, settings, stages.search, **how)
+    stages.finish()
+    return _completed(result, recording, text, settings)
+
+
+def _heard(
+    source: "Recording | Audio | Emissions", text: Script | Transcript | None, settings: Settings, progress: Progress
+) -> Emissions | Channels:
+    if isinstance(source, Emissions):
+        return source
+    if not isinstance(source, Recording):
+        from alignscope.speech.acoustic.model import compute_emissions
+
+        return compute_emissions(source, model=settings.model, device=settings.device, progress=progress)
+    channels = separate_channels(source, text, settings, progress) if isinstance(text, Script) else None
+    return channels or emissions_of(source, settings, progress)
+
+
+def _searched(
+    heard: Emissions | Channels,
+    text: Script | Transcript | None,
+    settings: Settings,
+    progress: Progress | None,
+    **how: Any,
+) -> AlignedRecording:
+    whole = how.get("between") is None and how.get("alignment") is None
+    if isinstance(heard, Emissions) and whole and not heard.heard():
+        raise InputError("The model hears no speech in this recording, only silence or noise.")
+    judged = whole and not len(how.get("pins", ()))
+    if isinstance(text, Script):
+        return align_script(heard, text, settings, progress, judged=judged, **how)
+    assert isinstance(heard, Emissions)
+    if text is None:
+        text = Transcript.from_emissions(heard, language=settings.language, romanize=settings.romanize)
+    elif text.vocabulary != heard.vocabulary:
+        raise InputError("The transcript was spelled for another model's vocabulary.")
+    if judged:
+        require_match(heard, [text], settings)
+    result = align_transcript(heard, text, settings, progress=progress, **how)
+    return replace(result, notes=(*result.notes, *judge([result], settings))) if judged else result
+
+
+def _completed(
+    result: AlignedRecording, recording: Recording | None, text: Script | Transcript | None, settings: Settings
 ) -> AlignedRecording:
     """The result on the recording's own clock, under its name, and with what its transcript's file held besides."""
-    result = align_emissions(emissions, text, settings, **how)
-    annotation, notes = result.annotation, result.notes
+    annotation = settings.offsets.apply(result.annotation) if settings.offsets else result.annotation
     if recording and recording.stretch:
         annotation = shifted(annotation, recording.stretch[0], audio_of(recording, settings).duration)
+    notes = (*result.emissions.notes, *result.notes, *mismatches(annotation))
     if isinstance(text, Script):
-        annotation, notes = text.completed(annotation), notes + text.notes
+        annotation = text.completed(with_utterance_times(annotation))
+        notes += text.notes_on(annotation)
     if recording:
         path = os.fsencode(recording.audio).decode(errors="replace")  # a name in another encoding cannot be written
         if recording.has_sound:
@@ -131,22 +193,31 @@ def _aligned(
     return replace(result, annotation=annotation, notes=notes)
 
 
-def _mismatches(annotation: Annotation) -> list[str]:
-    """Where text and speech disagree, in a few words."""
-    notes = []
-    if unspoken := [word.text for word in annotation.words if word.status == "unspoken"]:
-        shown = " ".join(unspoken[:8]) + " …" * (len(unspoken) > 8)
-        notes.append(f"Not spoken: {len(unspoken):,} of {len(annotation.words):,} words ({shown}).")
-    if stretches := annotation.untranscribed:
-        seconds = sum(stretch.end - stretch.start for stretch in stretches)
-        notes.append(f"Not in the transcript: {seconds:,.1f} s of speech, first at {stretches[0].start:.1f} s.")
-    return notes
+def _from_the_start(script: Script, start: float, stop: float | None) -> Script:
+    """The script on the clock of a stretch, if its times are those of the whole recording."""
+    times = np.array([utterance.start for utterance in script.utterances], np.float64)
+    end = np.inf if stop is None else stop
+    if np.count_nonzero((start - 1 <= times) & (times <= end)) < max(1, int(np.sum(times <= end - start))):
+        return script
+    utterances = (
+        replace(each, **{edge: time - start for edge in ("start", "end") if (time := getattr(each, edge)) is not None})
+        for each in script.utterances
+    )
+    return replace(script, utterances=tuple(utterances))
 
 
-def _script(transcript: StrPath) -> Script:
+def _check_language(settings: Settings) -> None:
+    """Before a model has run for minutes. Another model may know languages in which no numbers can be read."""
+    if not settings.model:
+        check_language(settings.language)
+
+
+def _script(transcript: StrPath, tiers: tuple[str, ...]) -> Script:
     if isinstance(transcript, str) and not _names_a_file(transcript):
+        if tiers:
+            raise InputError(f"The transcript is plain text and has no tier {tiers[0]!r}.")
         return script_of(transcript)
-    return read_script(transcript)
+    return read_script(transcript, tiers)
 
 
 def _names_a_file(text: str) -> bool:

@@ -1,0 +1,161 @@
+"""A speaker on each channel: telling it from ordinary stereo, finding whose each is, and ignoring crosstalk."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from alignscope.annotation.model import Utterance
+from alignscope.progress import Progress
+from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.recording import Recording
+from alignscope.speech.settings import Settings
+from alignscope.speech.sources import audio_of, emissions_of
+from alignscope.speech.speakers.hearing import discounted, grams, tokens_of
+from alignscope.speech.speakers.progress import share
+from alignscope.speech.speakers.turns import Turns
+from alignscope.speech.text.script import Script
+
+if TYPE_CHECKING:
+    from alignscope.speech.audio.reading import Audio
+
+STEP_SECONDS = 0.1
+
+_STEPS_AT_ONCE = 600
+_SPEECH_RANGE = 25  # decibels below the peak
+_MOST_GAIN = 12  # by which a quiet channel is raised to the others
+_LEAD = 4  # by which a channel must be the loudest
+_CROSSTALK_TRUST = 0.01
+_GRAMS = (3, 6, 12)
+_UNDECIDED = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    decibels: np.ndarray  # (steps, channels), below each channel's peak
+
+    @classmethod
+    def of(cls, channels: "Sequence[Audio]") -> "Levels":
+        decibels = 10 * np.log10(np.column_stack([_power(audio) for audio in channels]) + 1e-12)
+        peaks = np.percentile(decibels, 99.8, axis=0)
+        return cls(decibels - np.maximum(peaks, peaks.max() - _MOST_GAIN))
+
+    @cached_property
+    def leads(self) -> np.ndarray:
+        """bool (steps, channels): where there is sound, and it is clearly loudest on this channel."""
+        second = np.sort(self.decibels, axis=1)[:, -2:-1]
+        return (self.decibels > second + _LEAD) & (self.decibels > -_SPEECH_RANGE)
+
+    @cached_property
+    def voiced(self) -> list[int]:
+        """The channels that have a voice of their own. In ordinary stereo none has: the sides move together."""
+        sounding = np.count_nonzero(self.decibels.max(1) > -_SPEECH_RANGE)
+        counts = self.leads.sum(0)
+        own = np.flatnonzero(counts >= max(2, sounding / 200)).tolist()
+        return own if len(own) > 1 and counts.sum() > 0.4 * sounding else []
+
+    def without_crosstalk(self, emissions: Emissions, channel: int) -> Emissions:
+        """A channel's emissions, with little trust in them where it has no more than what leaks in from the others."""
+        own, others = self.decibels[:, channel], np.delete(self.decibels, channel, axis=1).max(1)
+        theirs = np.delete(self.leads, channel, axis=1).sum(1) > 0
+        if not theirs.any():
+            return emissions
+        leak = np.percentile((own - others)[theirs], 30)
+        echoing = np.maximum(others, np.r_[others[:1], others[:-1]] - 6)
+        speaks = (own > echoing + leak + _LEAD) & (own > -_SPEECH_RANGE - _MOST_GAIN)
+        steps = (np.arange(emissions.frames) * emissions.frame_seconds / STEP_SECONDS).astype(int)
+        muted = _widened(theirs, 2) & ~_widened(speaks, 1)
+        return discounted(emissions, muted.take(steps, mode="clip"), _CROSSTALK_TRUST)
+
+
+@dataclass(frozen=True, eq=False)
+class Channels:
+    """What the model heard on each channel that has a voice of its own."""
+
+    emissions: Mapping[int, Emissions]
+    levels: Levels
+    stated: list[int] | None  # each utterance's channel, if the file tells
+    mixed: Callable[[], Emissions]  # for when there is no telling whose they are
+
+    def of(self, turns: Turns) -> list[int] | None:
+        return self.stated or _found_channels(turns, self.levels, self.emissions)
+
+
+def separate_channels(
+    recording: Recording, script: Script, settings: Settings, progress: Progress | None = None
+) -> Channels | None:
+    """Run the model on each speaker's channel. None, and no run, unless the speakers have channels of their own."""
+    named = any(utterance.speaker is not None or utterance.channel for utterance in script.utterances)
+    if not named or settings.channel is not None or not recording.has_sound or recording.emissions:
+        return None
+    if (count := audio_of(recording, settings).channels) == 1:
+        return None
+    alone = [replace(settings, channel=channel) for channel in range(count)]
+    sounds = [audio_of(recording, each) for each in alone]
+    levels = Levels.of([sound.clip(*recording.stretch) if recording.stretch else sound for sound in sounds])
+    stated = _stated_channels(script.utterances, count)
+    if stated and not levels.leads[:, sorted(set(stated))].any(0).all():
+        stated = None  # the file was mixed down since
+    if not (numbers := sorted(set(stated or levels.voiced))):
+        return None
+    emissions = {}
+    for done, number in enumerate(numbers):
+        stage = share(progress, done / len(numbers), (done + 1) / len(numbers))
+        emissions[number] = levels.without_crosstalk(emissions_of(recording, alone[number], stage), number)
+    return Channels(emissions, levels, stated, lambda: emissions_of(recording, settings))
+
+
+def _stated_channels(utterances: Sequence[Utterance], count: int) -> list[int] | None:
+    """Each utterance's channel, if the file tells. To put everyone on the first is how files say nothing."""
+    stated = [utterance.channel for utterance in utterances if utterance.channel is not None]
+    return stated if len(stated) == len(utterances) and 0 < max(stated) < count else None
+
+
+def _found_channels(turns: Turns, levels: Levels, heard: Mapping[int, Emissions]) -> list[int] | None:
+    """Each utterance's channel: that on which the most of its speaker's text is heard. None if there is no telling."""
+    readings = {channel: _counts([emissions.heard_tokens()]) for channel, emissions in heard.items()}
+    choices, clear = [], True
+    for speaker in range(turns.speakers.max() + 1):
+        own = np.flatnonzero(turns.speakers == speaker)
+        said = _counts([tokens_of(turns.transcript, turns.words(index)) for index in own])
+        leads = _leads_during(levels, turns.given[own])
+        scores = {channel: _share(said, reading) + leads[channel] / 2 for channel, reading in readings.items()}
+        best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+        choices.append(best)
+        clear &= scores[best] - scores[second] > _UNDECIDED
+    return [choices[speaker] for speaker in turns.speakers] if clear or len(set(choices)) > 1 else None
+
+
+def _power(audio: "Audio") -> np.ndarray:
+    steps, size = max(1, int(audio.duration / STEP_SECONDS)), STEP_SECONDS * audio.rate
+    power = np.zeros(steps)
+    for first in range(0, steps, _STEPS_AT_ONCE):
+        count = min(_STEPS_AT_ONCE, steps - first)
+        samples = np.nan_to_num(audio.read(first * STEP_SECONDS, (first + count) * STEP_SECONDS))
+        changes = np.diff(samples, prepend=samples[:1])  # hum and a constant offset drop out
+        power[first : first + count] = np.add.reduceat(np.square(changes), (np.arange(count) * size).astype(int)) / size
+    return power
+
+
+def _widened(steps: np.ndarray, reach: int) -> np.ndarray:
+    return np.convolve(steps, np.ones(2 * reach + 1))[reach:-reach] > 0
+
+
+def _counts(texts: Sequence[np.ndarray]) -> list[Counter[tuple[int, ...]]]:
+    return [Counter(gram for text in texts for gram in grams(text.tolist(), length)) for length in _GRAMS]
+
+
+def _share(said: Sequence[Counter[tuple[int, ...]]], heard: Sequence[Counter[tuple[int, ...]]]) -> float:
+    """How much of a text is in a reading, for runs of each length. Of two readings that hold it, the shorter wins."""
+    shares = [(ours & theirs).total() / max(1, ours.total()) for ours, theirs in zip(said, heard, strict=True)]
+    return sum(shares) + (said[0] & heard[0]).total() / max(1, heard[0].total())
+
+
+def _leads_during(levels: Levels, given: np.ndarray) -> np.ndarray:
+    """(channels,): each one's share of the lead within the given times. It parts speakers who say the same."""
+    steps = (given[~np.isnan(given).any(1)] / STEP_SECONDS).clip(0, len(levels.leads)).astype(int)
+    counts = sum((levels.leads[start:stop].sum(0) for start, stop in steps), np.zeros(levels.leads.shape[1]))
+    return counts / max(1, counts.sum())
