@@ -1,0 +1,1 @@
+"""How English words are pronounced, in ARPAbet with stress marks."""
