@@ -6,62 +6,12 @@ import shutil
 
 import numpy as np
 import pytest
-from benchmarks.explorer import PICTURE, write_long
+from benchmarks.explorer import write_long
 from playwright.sync_api import expect
 
 import alignscope as als
 from alignscope.speech import Transcript, examples
-
-NAMED = "Bokeh.documents[0].get_model_by_name"
-
-
-class Explorer:
-    def __init__(self, page):
-        self.page, self.error = page, page.locator(".error")
-        page.wait_for_function(PICTURE, timeout=300_000)
-        page.wait_for_function("Bokeh.documents[0].is_idle")
-
-    def data(self, source, column):
-        return self.page.evaluate(f"([name, column]) => [...{NAMED}(name).data[column]]", [source, column])
-
-    def until(self, source, column, condition):
-        self.page.wait_for_function(f"((values) => {condition})([...{NAMED}('{source}').data['{column}']])")
-
-    def until_summary(self, pattern):
-        self.page.wait_for_function(f"(pattern) => new RegExp(pattern).test({NAMED}('summary').text)", arg=pattern)
-
-    def point(self, plot, x, y):
-        """Where a point of a picture is on the screen."""
-        script = f"""([name, x, y]) => {{
-          const view = Bokeh.index.find_one({NAMED}(name)), box = view.el.getBoundingClientRect()
-          return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)]
-        }}"""
-        return self.page.evaluate(script, [plot, x, y])
-
-    def press_on(self, label):
-        """Take hold of a slider at its "off" end. Returns a function that drags it to a fraction of its length."""
-        box = self.page.get_by_role("slider", name=label).bounding_box()
-
-        def drag(fraction):
-            self.page.mouse.move(box["x"] + 8 + fraction * (box["width"] - 16), box["y"] + box["height"] / 2, steps=6)
-
-        drag(1)
-        self.page.mouse.down()
-        return drag
-
-    def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).click()
-        self.page.locator("[role=menuitem]").get_by_text(option, exact=True).click()
-        expect(self.page.locator("[role=menuitem]")).to_have_count(0)
-
-    def drop(self, **files):
-        payload = [
-            {"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()
-        ]
-        self.page.locator("input[type=file]").set_input_files(payload)
-
-    def row(self, text):
-        return self.page.get_by_role("row").filter(has_text=text)
+from browser.pages import NAMED, Explorer
 
 
 @pytest.fixture
@@ -170,7 +120,7 @@ def test_dropped_emissions_open_for_their_visitor_alone_and_words_stay_text(expl
         "mine.txt": emissions.text.replace("voice", "<i>voice</i>").encode("utf-16"),
     }
     explorer.drop(**files)
-    expect(explorer.page.get_by_role("combobox", name="Recording")).to_have_text("mine.npy")
+    expect(explorer.page.get_by_role("combobox", name="Recording")).to_have_text("mine.npy (upload)")
     explorer.until("dropped words", "word", f"values.includes('{examples.UNSPOKEN_WORD}')")
     expect(explorer.page.locator("i", has_text="voice")).to_have_count(0)
     other = Explorer(new_page(server.url))
@@ -187,7 +137,7 @@ def test_dropped_audio_waits_for_typed_text_and_goes_through_the_model(explorer)
     expect(page.get_by_label("Model")).to_have_count(0)
     page.get_by_role("textbox", name="Transcript").fill("This voice was made by a computer.")
     page.get_by_role("button", name="Align", exact=True).click()
-    expect(page.get_by_role("combobox", name="Recording")).to_have_text("talk.flac", timeout=300_000)
+    expect(page.get_by_role("combobox", name="Recording")).to_have_text("talk.flac (upload)", timeout=300_000)
     explorer.until("word boxes", "word", "values.join(' ') == 'This voice was made by a computer.'")
 
 
@@ -220,7 +170,7 @@ def test_of_a_long_recording_only_the_viewport_is_sent_down_to_single_cells(serv
     assert explorer.data("best path", "x")[0] == pytest.approx(seconds / 3, abs=5)
     expect(explorer.row("torchaudio 2")).to_contain_text("Identical.")
 
-    explorer.choose("Recording", "short.npz")
+    explorer.choose("Recording", "short")
     explorer.until("best path", "x", "values[0] < 0.02")
     assert "alignscope_explorer" not in server.log()  # as a traceback through our code would have it
 

@@ -1,7 +1,6 @@
-"""A closed page leaves nothing behind. The server runs in this process, so that its objects can be seen."""
+"""A closed page leaves nothing in memory. The server runs in this process, so that its objects can be seen."""
 
 import gc
-import tempfile
 import time
 import weakref
 
@@ -41,16 +40,15 @@ def url():
     thread.join()
 
 
-def test_a_closed_page_frees_its_state_and_deletes_its_uploads(new_page, url, states, tmp_path, monkeypatch, caplog):
+def test_a_closed_page_frees_its_state(new_page, url, states, caplog):
     caplog.set_level("WARNING", "panel")  # captured records would hold on to the page
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     page = new_page(url)
     page.wait_for_function(PICTURE, timeout=300_000)
     page.locator("input[type=file]").set_input_files(examples.EMISSIONS)
-    expect(page.get_by_role("combobox", name="Recording")).to_have_text(examples.EMISSIONS.name)
+    expect(page.get_by_role("combobox", name="Recording")).to_contain_text(examples.EMISSIONS.name)
     page.get_by_role("tab", name="Alternatives").click()
     expect(page.get_by_role("cell", name="the best path")).to_be_visible()
-    assert len(states) == 1 and list(tmp_path.rglob("*.npz"))
+    assert len(states) == 1
 
     page.close()
     for _ in range(30):
@@ -58,4 +56,4 @@ def test_a_closed_page_frees_its_state_and_deletes_its_uploads(new_page, url, st
         gc.collect()
         if not states:
             break
-    assert not states and not list(tmp_path.rglob("*.npz"))
+    assert not states

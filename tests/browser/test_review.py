@@ -1,5 +1,6 @@
 """The Review view in Chromium. What is asserted of an edit is read from the store on disk."""
 
+import re
 import resource
 import shutil
 import signal
@@ -13,8 +14,9 @@ from benchmarks.review import write_repeated
 from playwright.sync_api import expect
 
 from alignscope import annotation
-from alignscope.annotation.review import STORE_NAME, Store
+from alignscope.annotation.review import STORE_NAME
 from alignscope.speech import examples
+from browser.pages import Bench
 
 RECORD_SOUND = """(root) => {
   const start = AudioBufferSourceNode.prototype.start
@@ -44,52 +46,6 @@ def corpus(tmp_path_factory):
 @pytest.fixture(scope="module")
 def shared_server(serve, corpus):
     return serve(corpus)
-
-
-class Bench:
-    def __init__(self, page, folder):
-        self.page, self.folder, self.root = page, folder, page.locator(".workbench")
-        self.selected, self.saved, self.alert = (self.root.locator(s) for s in (".word", ".saved", "[role=alert]"))
-        expect(self.selected).to_be_visible(timeout=200_000)
-        expect(self.root).to_be_focused()
-
-    def press(self, *keys):
-        """All at once, without waiting for any answer. A key in quotes is text."""
-        for key in keys:
-            self.page.keyboard.type(key[1:-1]) if key.startswith("'") else self.page.keyboard.press(key)
-
-    def do(self, *keys):
-        self.press(*keys)
-        expect(self.root).to_have_attribute("aria-busy", "false")
-
-    def find(self, text):
-        self.do("/", f"'{text}'", "Enter")
-
-    @property
-    def entries(self):
-        return Store(self.folder).open("talk").document.entries
-
-    def stored(self, text):
-        return next(entry.word for entry in self.entries if entry.word.text == text)
-
-    def point(self, time, lane="spectrogram"):
-        self.root.evaluate("() => new Promise(requestAnimationFrame)")
-        script = "({ bench: { editor } }, [time, lane]) => [editor.x(time), editor.lanes[lane].top + 10]"
-        (x, y), box = self.root.evaluate(script, [time, lane]), self.root.locator(".lanes").bounding_box()
-        return box["x"] + x, box["y"] + y
-
-    def drag(self, start, end):
-        self.page.mouse.move(*self.point(start))
-        self.page.mouse.down()
-        self.page.mouse.move(*self.point(end), steps=5)
-        self.page.mouse.up()
-        self.do()
-
-    def hear(self, *keys):
-        self.root.evaluate("(root) => (root.heard = [])")
-        self.do(*keys)
-        self.page.wait_for_function("(root) => root.heard.length", arg=self.root.element_handle())
-        return np.array(self.root.evaluate("(root) => root.heard[0]"), np.float32)
 
 
 @pytest.fixture
@@ -217,14 +173,15 @@ def test_a_disk_that_takes_no_more_and_a_lost_connection_are_plain_to_see(open_b
     expect(bench.saved).to_have_text("Saved")
 
     server.process.send_signal(signal.SIGKILL)
-    expect(bench.alert).to_contain_text("connection to the server is lost")
+    expect(bench.page.get_by_text("connection to the server is lost")).to_be_visible()
     expect(bench.saved).to_have_text("Disconnected")
     assert sum(entry.reviewed for entry in bench.entries) == 2
 
 
-def test_with_no_folder_the_example_is_reviewed_and_the_page_says_that_edits_end_with_it(open_bench, server):
+def test_with_no_folder_the_example_is_reviewed_and_its_edits_are_kept_for_that_browser(open_bench, server):
     bench = open_bench(server, None)
     bench.do("Enter")
+    expect(bench.saved).to_have_attribute("title", re.compile("for this browser alone, until 7 days"))
+    bench.page.reload()
     expect(bench.root.locator(".progress")).to_contain_text("1 of 25 reviewed")
-    expect(bench.saved).to_have_text("Kept in this page")
-    expect(bench.alert).to_contain_text("only until this page is closed")
+    expect(open_bench(server, None).root.locator(".progress")).to_contain_text("0 of 25 reviewed")

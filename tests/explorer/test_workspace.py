@@ -87,6 +87,15 @@ def test_an_upload_stays_for_its_owner_and_is_hidden_from_others(visitor):
             Workspace(visitor=other).row(name)
 
 
+def test_uploads_are_not_offered_as_part_of_a_folder_that_holds_them():
+    mine = Workspace(visitor=ANN)
+    path, home = mine.row(upload(mine)).recording.audio, Workspace(uploads.data_folder(), visitor=BOB)
+    home.scan()
+    assert home.served.rows == {}
+    with pytest.raises(InputError, match="There is no"):
+        home.name_of(path)
+
+
 def test_a_second_upload_of_a_name_leaves_the_first_and_the_same_files_again_are_the_same_upload():
     workspace = Workspace()
     names = [upload(workspace, text) for text in ("This voice", "This voice was", "This voice")]

@@ -20,7 +20,10 @@ def _settings(
     tier: Annotated[
         list[str] | None, option("Text", "A tier to align, by name or number. It can be repeated.", metavar="NAME")
     ] = None,
-    language: Annotated[str, option("Text", "The language in which numbers are read.", metavar="CODE")] = "en",
+    language: Annotated[
+        str,
+        option("Text", "For reading numbers, and for an MMS model's adapter.", metavar="CODE"),
+    ] = "en",
     romanize: Annotated[bool, option("Text", "Spell other scripts in the model's letters.", "--romanize")] = False,
     verbatim: Annotated[
         bool, option("Text", "Trust the text: time every word, and look for no other speech.", "--verbatim")
@@ -54,7 +57,7 @@ def _settings(
         ),
     ] = None,
     blank: Annotated[
-        int | None, option("Saved emissions", "The blank's column. By default found by its label.", metavar="N")
+        int | None, option("Audio", "The blank's column. By default found by its label.", metavar="N")
     ] = None,
     frame_seconds: Annotated[
         float | None, option("Saved emissions", "A frame's length. By default the file's, or 0.02.", metavar="S")
@@ -64,7 +67,8 @@ def _settings(
     from alignscope.speech import Settings
     from alignscope.speech.text.readings import check_language
 
-    check_language(language)
+    if not model:  # another model may know languages whose numbers we cannot read
+        check_language(language)
     return Settings(
         model=model,
         channel=channel,

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import param
-from panel.custom import JSComponent
 
 import alignscope as als
 from alignscope_explorer.learn.editing import BLANK, label
@@ -14,13 +13,14 @@ from alignscope_explorer.learn.recurrence import Cell
 from alignscope_explorer.state.recording import SmallExample
 from alignscope_explorer.state.runner import batch
 from alignscope_explorer.ui import theme
+from alignscope_explorer.ui.internals import Messenger
 from alignscope_explorer.ui.text import number
 
 _COLOURS = {"path": theme.PATH, "beside": theme.TORCHAUDIO, "tie": theme.TIE, "fault": theme.FAULT, "skip": theme.SKIP}
 _PALETTE = ":host {" + "".join(f"--{name}: {colour};" for name, colour in _COLOURS.items()) + "}"
 
 
-class Board(JSComponent):
+class Board(Messenger):
     matrix = param.Dict({}, doc="From `matrix_data`.")
     trellis = param.Dict({}, doc="From `trellis_data`; {'problem': text} if there is no path.")
     beside = param.Dict({}, doc="A second path: its name and its states.")
@@ -36,7 +36,7 @@ class Board(JSComponent):
         super().__init__(**params)
         self._on_score = on_score
 
-    def _handle_msg(self, message: dict[str, Any]) -> None:
+    def receive(self, message: dict[str, Any]) -> None:
         with batch():
             self._on_score(int(message["frame"]), int(message["column"]), str(message["text"]))
 

@@ -192,7 +192,7 @@ class LearnView(Viewer):
                 self.open(example, tuple(cell) if same_cells and cell and cell[0] < len(example.log_probs) else None)
             except AlignscopeError as error:
                 self._show_controls()
-                self._board._send_msg("redraw")
+                self._board.send("redraw")
                 self._mistake.say(str(error))
                 self._mistake.pane.visible = True
 

@@ -2,15 +2,9 @@
 
 from alignscope.annotation import Word
 from alignscope.annotation.review import Entry
+from alignscope_explorer.ui.text import minutes
 
 UNSURE_SECONDS = 0.02  # a boundary's standard deviation that is worth a mention
-
-
-def clock(seconds: float | None, digits: int = 1) -> str:
-    if seconds is None:
-        return "—"
-    minutes, rest = divmod(round(seconds, digits), 60)
-    return f"{minutes:.0f}:{rest:0{digits + 3}.{digits}f}"
 
 
 def kind(entry: Entry) -> str:
@@ -44,6 +38,6 @@ def difference(ours: Word, theirs: Word | None) -> str:
     if not theirs.span:
         return "unspoken"
     if not ours.span:
-        return f"at {clock(theirs.start, 2)}"
+        return f"at {minutes(theirs.start, 2)}"
     start, end = (round((other - own) * 1000) for own, other in zip(ours.span, theirs.span, strict=True))
     return f"{start:+d}, {end:+d} ms".replace("-", "−").replace("+0", "0")

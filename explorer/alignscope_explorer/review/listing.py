@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from alignscope.annotation.review import Entry, Hit, ReviewProgress
-from alignscope_explorer.review.labels import clock, difference, reason
+from alignscope_explorer.review.labels import difference, reason
 from alignscope_explorer.review.open_review import OpenReview
 from alignscope_explorer.review.word_index import Id
 from alignscope_explorer.state.workspace import Workspace
+from alignscope_explorer.ui.text import minutes
 
 ROWS_BEFORE, ROWS_SHOWN = 30, 70
 HIT_LIMIT = 200
@@ -73,9 +74,9 @@ class Listing:
         if entry is None:
             assert desk is not None
             stretch = desk.outline.stretches[str(place.id)]
-            return [f"“{stretch.heard.lower()}”", clock(stretch.start), "untranscribed"]
+            return [f"“{stretch.heard.lower()}”", minutes(stretch.start), "untranscribed"]
         heard = desk.misheard(entry.word) if desk and desk.name == place.name and not entry.reviewed else ""
-        return [entry.word.text, clock(entry.word.start), reason(entry, heard)]
+        return [entry.word.text, minutes(entry.word.start), reason(entry, heard)]
 
     def show(self) -> dict[str, Any]:
         """Only the rows near the present one: a queue can hold tens of thousands."""

@@ -13,10 +13,11 @@ from alignscope.annotation.review.export import REPORT_NAME
 from alignscope.errors import InputError
 from alignscope.speech.pipeline import align_emissions
 from alignscope.speech.text.script import script_of
-from alignscope_explorer.review.labels import clock, difference, reason
+from alignscope_explorer.review.labels import difference, reason
 from alignscope_explorer.review.listing import Disagreements
 from alignscope_explorer.review.open_review import SecondOpinion
 from alignscope_explorer.review.session import Choice, Menu, Session
+from alignscope_explorer.ui.text import minutes
 
 OURS = "alignscope's alignment"
 
@@ -124,7 +125,9 @@ def _download(session: Session, name: str, content: str | bytes) -> None:
 def set_aside(session: Session) -> None:
     document = session.open_desk.document
     choices = [
-        Choice([e.word.text, clock(e.word.start), reason(e)], partial(_edit, session, edits.restore, e.id), e.word.span)
+        Choice(
+            [e.word.text, minutes(e.word.start), reason(e)], partial(_edit, session, edits.restore, e.id), e.word.span
+        )
         for e in document.set_aside
     ]
     if document.notice:

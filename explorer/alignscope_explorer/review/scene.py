@@ -7,10 +7,11 @@ from typing import Any
 from alignscope.annotation import Interval
 from alignscope.annotation.review import STORE_NAME, Entry
 from alignscope.annotation.review.document import fold
-from alignscope_explorer.review.labels import clock, difference, kind
+from alignscope_explorer.review.labels import difference, kind
 from alignscope_explorer.review.open_review import OpenReview
 from alignscope_explorer.review.session import Session
 from alignscope_explorer.review.word_index import Span
+from alignscope_explorer.ui.text import minutes
 
 WIDEST_SECONDS = 120.0  # in a wider window, words are too small to draw
 TOKEN_SECONDS = 20.0
@@ -154,7 +155,7 @@ def _details(desk: OpenReview, entry: Entry) -> dict[str, Any]:
     facts = []
     for name, time, spread, by in zip(("Start", "End"), word.span or (), _spreads(entry), pins, strict=False):
         unsure = f" ± {spread * 1000:.0f} ms" if spread >= 0.001 else ""
-        facts.append((f"{name}, pinned" if by else name, clock(time, 3) + unsure))
+        facts.append((f"{name}, pinned" if by else name, minutes(time, 3) + unsure))
     if word.span:
         facts.append(("Length", f"{(word.span[1] - word.span[0]) * 1000:,.0f} ms"))
     if word.confidence is not None:
@@ -176,7 +177,11 @@ def _details(desk: OpenReview, entry: Entry) -> dict[str, Any]:
 
 def _stretch_details(desk: OpenReview, key: str) -> dict[str, Any]:
     stretch = desk.outline.stretches[key]
-    facts = [("Start", clock(stretch.start, 3)), ("End", clock(stretch.end, 3)), ("To add it to the text", "press H")]
+    facts = [
+        ("Start", minutes(stretch.start, 3)),
+        ("End", minutes(stretch.end, 3)),
+        ("To add it to the text", "press H"),
+    ]
     details = {"text": f"“{stretch.heard.lower()}”", "kind": "heard", "status": "untranscribed", "facts": facts}
     return details | _context(desk, desk.outline.nearest(stretch.start), selected=False)
 

@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 
 import panel as pn
 import panel_material_ui as pmui
-from panel.util import edit_readonly
 
 from alignscope.errors import InputError
 from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
@@ -19,6 +18,7 @@ from alignscope_explorer.state.state import VIEWS, State
 from alignscope_explorer.state.workspace import Workspace
 from alignscope_explorer.ui import theme
 from alignscope_explorer.ui.address_bar import AddressBar
+from alignscope_explorer.ui.internals import ignore_busy_flag
 from alignscope_explorer.ui.status import Status
 
 ICON = Path(__file__).with_name("icon.svg")
@@ -37,7 +37,7 @@ def page(
     `own_machine` says that whoever comes without a login is the user of this machine.
     """
     visit = Visit(own_machine)
-    workspace = Workspace(path, settings, visit.visitor)
+    workspace = Workspace(visit.offer(path), settings, visit.visitor)
     workspace.uploads.note_visit()
     state = State(workspace=workspace, view="review" if workspace.is_corpus else "explore")
     status = Status(state, floating=True)
@@ -85,9 +85,7 @@ def page(
         busy_indicator=None,
         site_url="",
     )
-    # A Page follows the busy flag of the whole server, which would keep it in memory for ever.
-    with edit_readonly(shown):
-        shown.busy = False
+    ignore_busy_flag(shown)
     state.param.watch(lambda event: setattr(shown, "dark_theme", event.new), "dark")
     shown.param.watch(lambda event: setattr(state, "dark", event.new), "dark_theme")
     return shown

@@ -51,6 +51,10 @@ class OpenRecording:
     def pins(self) -> "Sequence[Pin]":
         return self.fixed.get("pins", ())
 
+    @property
+    def is_constrained(self) -> bool:
+        return bool(len(self.pins)) or (self.fixed.get("windows") is not None and bool(len(self.fixed["windows"])))
+
     def align_options(self, options: SearchOptions) -> dict[str, Any]:
         """The keywords of `align` for the controls in these positions."""
         return {"blank": self.emissions.blank, **self.fixed, **options.options(self.transcript, self._other_costs)}

@@ -15,10 +15,12 @@ from alignscope.annotation import Annotation
 from alignscope.annotation.review import Files, Review, Store, StoreError
 from alignscope.annotation.tiers import doubt_about_tier
 from alignscope.errors import InputError
+from alignscope.files import lies_under
 from alignscope.progress import Progress
 from alignscope.speech import Catalogue, Recording, Settings, file_kinds
 from alignscope.speech.sources import emissions_of
 from alignscope_explorer.state.runner import describe
+from alignscope_explorer.state.uploads import data_folder
 
 RESCAN_SECONDS = 10.0
 
@@ -75,11 +77,17 @@ class Shelf:
                 return
             found = Catalogue(self.store.folder, confined=True) if self.store.folder.is_dir() else {}
             rows = {row.name: row for recording in found.values() for row in self._rows_of(recording)}
+            rows = {name: row for name, row in rows.items() if self.may_offer(row)}
             self._added = {name: row for name, row in self._added.items() if row.recording.audio.exists()}
             rows = dict(sorted((self._added | rows).items()))
             with suppress(StoreError):  # opening a review says what is wrong with the store
                 self.store.follow({name: row.files for name, row in rows.items()})
             self.rows, self._scanned = rows, time.monotonic()
+
+    def may_offer(self, row: Row) -> bool:
+        """The folder served may be a home, with everyone's uploads in it."""
+        files, private = [*row.recording.files, *filter(None, [row.imported])], data_folder()
+        return bool(self.prefix) or not any(lies_under(path, private) for path in files)
 
     def add(self, row: Row, aligned: Annotation | None = None) -> None:
         """Offer something that the folder's catalogue does not list."""

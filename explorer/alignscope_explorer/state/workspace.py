@@ -87,8 +87,9 @@ class Workspace:
             recording = Catalogue.single(file)  # without a walk through the folder, which may be someone's home
             if file.is_relative_to(self.folder) and all(lies_under(part, self.folder) for part in recording.files):
                 name = (file.parent.relative_to(self.folder) / recording.name).as_posix()
-                self.served.add(self.served.rows.get(name) or Row(name, recording))
-                return name
+                if self.served.may_offer(row := self.served.rows.get(name) or Row(name, recording)):
+                    self.served.add(row)
+                    return name
         raise InputError(f"There is no “{path}” in the folder served.")
 
     def review(self, name: str, progress: Progress | None = None) -> Review:

@@ -1,15 +1,15 @@
 """The browser's address bar. Panel's `location` makes each change a step of the history, and does not hear Back."""
 
 import param
-from panel.custom import JSComponent
 
 from alignscope_explorer.state import address
 from alignscope_explorer.state.runner import batch
 from alignscope_explorer.state.state import State
 from alignscope_explorer.ui.components import BROWSER
+from alignscope_explorer.ui.internals import Messenger
 
 
-class AddressBar(JSComponent):
+class AddressBar(Messenger):
     query = param.String()
 
     _esm = BROWSER / "address.js"
@@ -19,6 +19,6 @@ class AddressBar(JSComponent):
         self._state = state
         state.param.watch(lambda *_: setattr(self, "query", address.query_of(state)), address.WATCHED)
 
-    def _handle_msg(self, query: str) -> None:
+    def receive(self, query: str) -> None:
         with batch():
             address.restore(self._state, query)

@@ -119,7 +119,8 @@ class Document:
         utterances = list(self.frame.utterances)
         for index, utterance in enumerate(utterances):
             entries = spoken[index]
-            if index in shortened or any(entry.typed for entry in entries):
+            # A cue keeps the text that it was given, against which corrections are spliced into its markup.
+            if utterance.cue is None and (index in shortened or any(entry.typed for entry in entries)):
                 utterance = replace(utterance, text=join_words(entry.word for entry in entries))
             if index in shortened or any(entry.word.span != entry.original_span for entry in entries):
                 spans = [entry.word.span for entry in entries if entry.word.span]

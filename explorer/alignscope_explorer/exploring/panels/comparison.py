@@ -215,7 +215,7 @@ class Comparison(View):
         for name, button in self._anyway.items():
             button.visible = self._opinions[name].could_do_more
         solution = self.state.solution
-        plain = solution is None or (solution.settings.is_plain and not solution.recording.pins)
+        plain = solution is None or (solution.settings.is_plain and not solution.recording.is_constrained)
         self._remark.say("" if plain else "torchaudio knows only ctc without skips, so its row compares on that.")
 
     def _row(self, opinion: Opinion) -> list[str]:

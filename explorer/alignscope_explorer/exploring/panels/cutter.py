@@ -70,9 +70,8 @@ def _differing_from_defaults(options: dict[str, Any]) -> dict[str, Any]:
         kept["skip_cost"] = costs[0] if len(costs) == 1 else options["skip_cost"]
     if math.isfinite(options["wildcard_cost"]):
         kept |= {name: options[name] for name in ("wildcard_cost", "wildcard_opening")}
-    return kept | {
-        name: options[name] for name in ("group_skips", "pins") if options[name] is not None and len(options[name])
-    }
+    rows = {name: options.get(name) for name in ("group_skips", "pins", "windows")}
+    return kept | {name: value for name, value in rows.items() if value is not None and len(value)}
 
 
 def _python(

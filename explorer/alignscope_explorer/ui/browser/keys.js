@@ -3,6 +3,7 @@
 export function render({model, el, view}) {
   function onKey(event) {
     if (!model.keys.includes(event.key) || event.ctrlKey || event.metaKey || event.altKey) return
+    if ((document.documentElement.dataset.connection ?? "open") !== "open") return
     const path = event.composedPath()
     const area = view.parent.el
     // In a notebook the page is not ours alone, so the pointer must be over the view.

@@ -48,7 +48,7 @@ export function render({model}) {
     const drag = new AbortController()
     const follow = ({clientX}) => {
       input.value = (OFF * (clientX - left - THUMB / 2)) / (width - THUMB)
-      input.oninput()
+      input.dispatchEvent(new Event("input", {composed: true}))
     }
     window.addEventListener("mousemove", follow, {signal: drag.signal})
     window.addEventListener("mouseup", () => drag.abort(), {signal: drag.signal})
