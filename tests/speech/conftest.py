@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import numpy as np
 import pytest
 import soundfile
@@ -50,24 +53,28 @@ def model():
 
 
 @pytest.fixture(scope="session")
-def encode():
-    """Write mono samples with one of FFmpeg's encoders, optionally as the sound of a video and starting late."""
-    import av
+def ffmpeg():
+    """Run the real program, which is not the FFmpeg inside PyAV. In the options, {} stands for a file."""
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs the ffmpeg program")
 
-    def write(path, samples, rate, codec, *, video=False, delay=0.0):
-        with av.open(str(path), "w") as container:
-            sound = container.add_stream(codec, rate=rate, layout="mono")
-            if video:
-                picture = container.add_stream("mpeg4", rate=2, width=32, height=32)
-                for index in range(2 * len(samples) // rate):
-                    frame = av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8), format="rgb24")
-                    frame.pts = index
-                    container.mux(picture.encode(frame))
-                container.mux(picture.encode(None))
-            frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), format="flt", layout="mono")
-            frame.sample_rate, frame.pts = rate, round(delay * rate)
-            container.mux(sound.encode(frame))
-            container.mux(sound.encode(None))
+    def run(options, *files, stdin=b""):
+        names = iter(files)
+        arguments = [str(next(names)) if word == "{}" else word for word in options.split()]
+        command = ["ffmpeg", "-v", "error", "-y", *arguments]
+        return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, check=True).stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def encode(ffmpeg):
+    """Write samples with one of FFmpeg's encoders, optionally as the sound of a video and starting late."""
+
+    def write(path, samples, rate, codec, *, video=False, delay=0.0, options=""):
+        sound = f"-itsoffset {delay} -f f32le -ar {rate} -ac {np.atleast_2d(samples.T).shape[0]} -i -"
+        picture = f"-f lavfi -i color=s=32x32:r=25:d={len(samples) / rate} -c:v mpeg4" * video
+        ffmpeg(f"{sound} {picture} -c:a {codec} {options} {{}}", path, stdin=samples.astype("<f4").tobytes())
         return path
 
     return write

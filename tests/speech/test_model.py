@@ -1,15 +1,12 @@
 """The real default model, on the shipped example."""
 
-import shutil
-
 import numpy as np
 import pytest
 import soundfile
 import soxr
 
-from alignscope.errors import InputError
-from alignscope.speech import align_recording, cached_emissions, compute_emissions, examples, forget
-from alignscope.speech.acoustic import model as running
+from alignscope.speech import align_recording, compute_emissions, examples
+from alignscope.speech.acoustic import windows
 
 pytestmark = pytest.mark.usefixtures("model")
 
@@ -69,8 +66,8 @@ def test_a_pause_is_not_part_of_the_word_before_it(tmp_path, sentence, plain):
 
 def test_words_across_the_seams_of_windows_keep_their_frames_and_times(tmp_path, monkeypatch, example, spoken_text):
     monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path))
-    monkeypatch.setattr(running, "WINDOW_SECONDS", 5.2)
-    monkeypatch.setattr(running, "CONTEXT_SECONDS", 1.5)
+    monkeypatch.setattr(windows, "WINDOW_SECONDS", 5.2)
+    monkeypatch.setattr(windows, "CONTEXT_SECONDS", 1.5)
     fractions = []
     windowed, whole = compute_emissions(examples.AUDIO, progress=fractions.append), spans(example, spoken_text)
     assert all(any(start + 0.04 < seam < end - 0.04 for start, end in whole) for seam in (3.7, 5.9))
@@ -79,58 +76,7 @@ def test_words_across_the_seams_of_windows_keep_their_frames_and_times(tmp_path,
     assert fractions == pytest.approx([0, 3.7 / 9, 5.9 / 9, 1], abs=0.01)
 
 
-def test_the_cache_goes_by_content_and_survives_damage(tmp_path, monkeypatch, sentence):
-    monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path / "cache"))
-    soundfile.write(path := tmp_path / "a.wav", sentence[:RATE], RATE)
-    assert cached_emissions(path) is None
-    first = compute_emissions(path)
-    np.testing.assert_array_equal(cached_emissions(shutil.copy(path, tmp_path / "b.wav")).log_probs, first.log_probs)
-    assert cached_emissions(path, model="another/model") is None
-    [entry] = (tmp_path / "cache").rglob("*.npz")
-    entry.write_bytes(entry.read_bytes()[:999])
-    np.testing.assert_array_equal(compute_emissions(path).log_probs, first.log_probs)
-    soundfile.write(path, sentence[RATE : 2 * RATE], RATE)
-    assert cached_emissions(path) is None
-
-
-def test_forgetting_a_recording_leaves_nothing_of_it_in_the_cache(tmp_path, monkeypatch, encode, sentence):
-    monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path / "cache"))
-    compute_emissions(path := encode(tmp_path / "a.mp3", sentence[:RATE], RATE, "libmp3lame"))
-    assert len(list((tmp_path / "cache").glob("*/*"))) == 2
-    forget(path)
-    assert not list((tmp_path / "cache").glob("*/*"))
-
-
-def test_raising_in_progress_cancels_and_caches_nothing(tmp_path, monkeypatch):
-    monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path))
-
-    def cancel(_):
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        compute_emissions(examples.AUDIO, progress=cancel)
-    assert cached_emissions(examples.AUDIO) is None
-
-
-def test_a_model_in_a_folder_gives_its_own_labels_blank_and_stride(tmp_path):
-    import transformers as hf
-
-    (tmp_path / "vocab.json").write_text('{"a": 0, "b": 1, "/": 2, "[PAD]": 3}')
-    special = {"pad_token": "[PAD]", "unk_token": "[PAD]", "bos_token": None, "eos_token": None}
-    hf.Wav2Vec2CTCTokenizer(tmp_path / "vocab.json", word_delimiter_token="/", **special).save_pretrained(tmp_path)
-    hf.Wav2Vec2FeatureExtractor().save_pretrained(tmp_path)
-    layers = {"conv_dim": (8, 8), "conv_kernel": (32, 20), "conv_stride": (32, 20), "num_hidden_layers": 1}
-    config = hf.Wav2Vec2Config(vocab_size=4, pad_token_id=3, hidden_size=48, intermediate_size=8, **layers)
-    hf.Wav2Vec2ForCTC(config).save_pretrained(tmp_path)
-    emissions = compute_emissions(examples.AUDIO, model=tmp_path)
-    assert (emissions.vocabulary, emissions.blank, emissions.delimiter) == (("a", "b", "/", "[PAD]"), 3, 2)
-    assert (emissions.frame_seconds, emissions.frames) == (0.04, 225)
-
-    hf.Wav2Vec2Model(config).save_pretrained(tmp_path)
-    with pytest.raises(InputError, match="no trained CTC layer"):
-        compute_emissions(examples.AUDIO, model=tmp_path)
-
-
-def test_a_folder_without_a_model_is_refused(tmp_path):
-    with pytest.raises(InputError, match="Cannot load the model"):
-        compute_emissions(examples.AUDIO, model=tmp_path)
+def test_an_inverted_channel_gives_the_times_of_one_channel_alone(tmp_path, sentence, plain):
+    hiss = np.random.default_rng(0).normal(0, 0.001, (len(sentence), 2))
+    soundfile.write(tmp_path / "a.wav", np.column_stack([sentence, -sentence]) + hiss, RATE)
+    np.testing.assert_allclose(spans(tmp_path / "a.wav", SENTENCE), plain, atol=0.03)

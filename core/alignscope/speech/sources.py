@@ -1,5 +1,6 @@
 """A recording's sound and its emissions, under given settings."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from alignscope.errors import AlignscopeError, InputError, ModelError
@@ -18,17 +19,18 @@ def audio_of(recording: Recording, settings: Settings) -> "Audio":
     """The whole sound, whatever stretch of it the text covers."""
     from alignscope.speech.audio.reading import Audio  # the decoders take a while to import
 
-    return Audio(recording.audio, settings.channel)
+    return Audio(recording.audio, settings.channel, settings.track)
 
 
 def emissions_at_hand(recording: Recording, settings: Settings) -> Emissions | None:
     """The emissions, if no model need run for them."""
     if recording.emissions:
-        return load_emissions(recording.emissions)
+        return _with_blank(load_emissions(recording.emissions), settings)
     if recording.has_sound:
         from alignscope.speech.acoustic.model import cached_emissions
 
-        return cached_emissions(_covered(recording, settings), model=settings.model)
+        found = cached_emissions(_covered(recording, settings), model=settings.model, language=settings.language)
+        return _with_blank(found, settings) if found else None
     if recording.stretch:
         raise InputError('An "offset" needs audio, not saved emissions.')
     return load_emissions(
@@ -42,18 +44,33 @@ def emissions_at_hand(recording: Recording, settings: Settings) -> Emissions | N
 
 def emissions_of(recording: Recording, settings: Settings, progress: Progress | None = None) -> Emissions:
     """The emissions of the stretch that the text covers. A fault that every recording would meet is a ModelError."""
-    if found := emissions_at_hand(recording, settings):
-        return found
-    from alignscope.speech.acoustic.model import compute_emissions, load_model
+    return emissions_at_hand(recording, settings) or emissions_of_audio(
+        _covered(recording, settings), settings, progress
+    )
+
+
+def emissions_of_audio(audio: "Audio", settings: Settings, progress: Progress | None = None) -> Emissions:
+    """As `emissions_of`, for sound that is open already. Bad audio is refused before the model loads."""
+    from alignscope.speech.acoustic.model import compute_emissions
 
     try:
         if settings.offsets:
             settings.offsets.check_model(settings.model or DEFAULT_MODEL)
-        load_model(settings.model, settings.device)
     except AlignscopeError as error:
         raise ModelError(str(error)) from error
-    audio = _covered(recording, settings)
-    return compute_emissions(audio, model=settings.model, device=settings.device, progress=progress)
+    emissions = compute_emissions(
+        audio, model=settings.model, language=settings.language, device=settings.device, progress=progress
+    )
+    return _with_blank(emissions, settings)
+
+
+def _with_blank(emissions: Emissions, settings: Settings) -> Emissions:
+    """The choice changes no score, so it is applied after the cache."""
+    if settings.blank is None:
+        return emissions
+    if not 0 <= settings.blank < (columns := len(emissions.vocabulary)):
+        raise ModelError(f"The blank is column {settings.blank}, but the model has columns 0 to {columns - 1}.")
+    return replace(emissions, blank=settings.blank)
 
 
 def _covered(recording: Recording, settings: Settings) -> "Audio":

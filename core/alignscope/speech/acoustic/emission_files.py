@@ -1,6 +1,7 @@
 """Emissions on disk: our .npz, which carries everything, and bare .npy, .npz or .pt beside a vocabulary file."""
 
 import pickle
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from alignscope.errors import AlignscopeError, InputError, LimitError
+import alignscope as als
+from alignscope.errors import INSTALL_TORCH, AlignscopeError, InputError, LimitError
 from alignscope.files import StrPath, atomic_path
 from alignscope.speech.acoustic.emissions import Emissions, score_matrix
 from alignscope.speech.acoustic.vocabulary import read_vocabulary
@@ -19,17 +21,23 @@ from alignscope.speech.file_kinds import vocabularies_for
 
 FORMAT_VERSION = 1
 MAX_BYTES = 8_000_000_000
-TORCH_ADVICE = "Install it with: pip install 'alignscope[torch]'"
 
 _SCORE_NAMES = ("log_probs", "logprobs", "emissions", "emission", "logits", "probs")
-_SCALARS = {"blank": int, "delimiter": int, "frame_seconds": float, "model": str, "audio_seconds": float, "text": str}
+_SCALARS = {"blank": int, "delimiter": int, "frame_seconds": float, "audio_seconds": float}
+_SCALARS |= {"model": str, "language": str, "text": str}
 
 
 def save_emissions(emissions: Emissions, path: StrPath, *, compress: bool = False) -> None:
     """Write an .npz that `load_emissions` opens with no model."""
-    names = ("log_probs", "vocabulary", "spectrum", "tokens", *_SCALARS)
+    with atomic_path(path) as partial:
+        write_emissions(emissions, partial, compress=compress)
+
+
+def write_emissions(emissions: Emissions, path: Path, *, compress: bool = False) -> None:
+    """As `save_emissions`, straight into the file."""
+    names = ("log_probs", "vocabulary", "spectrum", "phone_scores", "tokens", *_SCALARS)
     arrays = {name: value for name in names if (value := getattr(emissions, name)) is not None}
-    with atomic_path(path) as partial, partial.open("wb") as file:
+    with path.open("wb") as file:
         (np.savez_compressed if compress else np.savez)(file, version=FORMAT_VERSION, **arrays)
 
 
@@ -65,6 +73,8 @@ def load_emissions(
         fields["tokens"] = _tokens(arrays["tokens"], scores.shape[1], path)
     if "version" in arrays and np.shape(arrays.get("spectrum", ()))[1:] == (BANDS,):
         fields["spectrum"] = arrays["spectrum"]
+    if "version" in arrays and np.ndim(arrays.get("phone_scores")) == 2:
+        fields["phone_scores"] = arrays["phone_scores"]
     labels = _labels(vocabulary, arrays, path, vocabularies_for(path) if beside is None else beside)
     emissions = Emissions.from_scores(scores, labels, name=path.name, **fields)
     return emissions if audio is None else _with_audio(emissions, audio)
@@ -108,6 +118,8 @@ def _read_arrays(path: Path) -> Mapping[str, Any]:
     except (
         ValueError,
         EOFError,
+        SyntaxError,
+        tokenize.TokenError,
         RuntimeError,
         MemoryError,
         pickle.PickleError,
@@ -125,7 +137,7 @@ def _load_tensors(path: Path) -> Any:
     try:
         import torch
     except ImportError as error:
-        raise AlignscopeError(f"Opening {path.name} needs torch. {TORCH_ADVICE}") from error
+        raise AlignscopeError(f"Opening {path.name} needs torch. {INSTALL_TORCH}") from error
     try:
         return torch.load(path, map_location="cpu", weights_only=True)
     except (KeyError, IndexError) as error:  # how its unpickler fails on bytes that are no pickle
@@ -142,7 +154,11 @@ def _scores(arrays: Mapping[str, Any], path: Path) -> Any:
 
 def _tokens(value: Any, columns: int, path: Path) -> np.ndarray:
     tokens = np.asarray(value).ravel()
-    if tokens.size and (tokens.dtype.kind not in "iu" or tokens.min() < 0 or tokens.max() >= columns):
+    if tokens.size and (
+        tokens.dtype.kind not in "iu"
+        or any(token != als.WILDCARD for token in tokens[tokens < 0])
+        or tokens.max() >= columns
+    ):
         raise InputError(f"The tokens in {path.name} should be column numbers, from 0 to {columns - 1}.")
     return tokens.astype(np.int64)
 

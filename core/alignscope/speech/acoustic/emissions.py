@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+import alignscope as als
 from alignscope.errors import InputError
-from alignscope.speech.acoustic.vocabulary import BLANKS, DELIMITERS, Vocabulary
+from alignscope.lazy import lazy
+from alignscope.speech.acoustic.vocabulary import DELIMITERS, STARS, Vocabulary, named_blanks
 
 _ROWS_AT_ONCE = 8192
 
@@ -28,6 +29,8 @@ class Emissions:
     text: str | None = field(default=None, repr=False)  # a transcript saved with the scores
     tokens: np.ndarray | None = field(default=None, repr=False)  # and its columns
     notes: tuple[str, ...] = ()  # what the user should be told about how a file was understood
+    language: str | None = None  # the code that chose the model's adapter, if it has several
+    phone_scores: np.ndarray | None = field(default=None, repr=False)  # the built-in model's, a row for each 10 ms
 
     @classmethod
     def from_scores(
@@ -45,8 +48,16 @@ class Emissions:
         """
         matrix, labels = score_matrix(scores, name), tuple(vocabulary)
         notes = list(fields.pop("notes", ()))
+        if _ends_with_star(matrix, labels):
+            star = matrix.shape[1] - 1
+            matrix, labels = np.ascontiguousarray(matrix[:, :star]), labels[:star]
+            if (tokens := fields.get("tokens")) is not None and star in tokens:
+                fields["tokens"] = np.where(np.equal(tokens, star), als.WILDCARD, tokens)
+            notes.append(f"The last column of {name} is a star, which matches anything. The wildcard takes its place.")
+        elif len(labels) == matrix.shape[1] + 1 and labels[-1] in STARS:
+            labels = labels[:-1]
         winners = np.bincount(matrix.argmax(1), minlength=matrix.shape[1])
-        named = [column for column, label in enumerate(labels) if label.lower() in BLANKS]
+        named = named_blanks(labels)
         if len(labels) + 1 == len(winners) and winners.argmax() == len(labels) and blank in (None, len(labels)):
             labels, blank = (*labels, "<blank>"), len(labels)  # NeMo's vocabularies leave the blank out
             notes.append(f"{name} has one column more than the vocabulary; the last is taken as the blank.")
@@ -75,11 +86,11 @@ class Emissions:
         """Seconds: the recording's, or else the frames'."""
         return self.frames * self.frame_seconds if self.audio_seconds is None else self.audio_seconds
 
-    @cached_property
+    @lazy
     def speller(self) -> Vocabulary:
         return Vocabulary(self.vocabulary, self.blank, self.delimiter)
 
-    @cached_property
+    @lazy
     def best_columns(self) -> np.ndarray:
         """Each frame's best column."""
         return self.log_probs.argmax(1)
@@ -104,6 +115,16 @@ def score_matrix(scores: Any, name: str) -> np.ndarray:
     if matrix.dtype.kind not in "fiu":
         raise InputError(f"{name} holds values of type {matrix.dtype}, not scores.")
     return np.ascontiguousarray(matrix, np.float32)
+
+
+def _ends_with_star(matrix: np.ndarray, labels: tuple[str, ...]) -> bool:
+    """MMS's aligners append a column that is certain in every frame. A real label `*` is not."""
+    columns, last = matrix.shape[1], matrix[:, -1]
+    if columns < 3 or not (columns == len(labels) + 1 or (columns == len(labels) and labels[-1] in STARS)):
+        return False
+    if len(matrix) < 2 or not np.isfinite(last).all() or np.ptp(last) > 1e-3:
+        return False
+    return bool(last[0] == 0 > matrix.min() or last[0] >= matrix.max() - 1e-3)  # 0 is also appended to logits
 
 
 def _check_width(matrix: np.ndarray, labels: int, name: str) -> None:

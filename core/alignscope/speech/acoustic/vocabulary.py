@@ -7,15 +7,19 @@ from collections.abc import Iterable, Sequence
 import regex
 from anyascii import anyascii
 
-from alignscope.errors import InputError
+from alignscope.errors import InputError, ModelError
 from alignscope.files import StrPath, read_text
 
 DELIMITERS = ("|", " ", "<space>", "<sp>")
 BLANKS = ("<pad>", "[pad]", "<blank>", "<blk>", "<ctc_blank>", "<b>", "<eps>", "<s>", "blank", "-", "_", "∅", "ε", "")
+STARS = ("*", "<star>")
 
 _SPECIAL = regex.compile(r"<.+>|\[.+\]")
 _LATIN = regex.compile(r"[\p{Latin}\p{Common}\p{Inherited}]")
 _OPTIONAL = regex.compile(r"['\p{M}\p{Lm}]")  # a word is still itself without these
+_IPA = regex.compile(r"[\u0250-\u02afːˈˌ]")
+_IPA_IN_ALPHABETS = frozenset("ɛɔəɓɗɖɣɨʉɲʋɩʒʔʃɑɪʊʌɵʕɬʙʀ")  # many languages are written with some of these
+_ARPABET = frozenset(("aa", "ae", "ah", "aw", "ay", "dh", "eh", "ey", "hh", "ih", "iy", "jh", "ow", "oy", "uh", "uw"))
 
 
 class Vocabulary:
@@ -40,12 +44,17 @@ class Vocabulary:
         self._longest = max(map(len, self._columns), default=1)
         self._characters = set("".join(self._columns))
         self.has_subwords = any(piece[0] == " " and len(piece) > 1 for piece in self._columns)
+        self.is_phonetic = not self.has_subwords and _are_phonemes({piece for piece in self._columns if piece != " "})
 
     def spell(self, word: str, *, starts_word: bool = True, romanize: bool = False) -> tuple[int, ...] | None:
         """The fewest columns that spell one lower-case word, or None.
 
         Latin letters that the model lacks lose their accents; other scripts are transliterated only if `romanize`.
         """
+        if self.is_phonetic:
+            raise ModelError(
+                "This model's labels are phonemes, and a text's letters are not. Choose a model that outputs letters."
+            )
         letters = [self._known(character, romanize) for character in word]
         if None in letters or not (text := "".join(filter(None, letters))):
             return None
@@ -84,6 +93,25 @@ class Vocabulary:
             if ways:
                 best[stop] = min(ways, key=lambda way: (len(way), sum(way)))  # earlier pieces are the commoner ones
         return best.get(len(text))
+
+
+def named_blanks(labels: Sequence[str]) -> list[int]:
+    """The columns whose label some toolkit gives to the blank."""
+    return [column for column, label in enumerate(labels) if label.lower() in BLANKS]
+
+
+def _are_phonemes(labels: set[str]) -> bool:
+    """Whether these are symbols of ARPAbet, SAMPA or the IPA."""
+    if len({label.lower().rstrip("012") for label in labels} & _ARPABET) >= len(_ARPABET) - 2:
+        return True
+    if labels >= set("@Ssn") and not labels >= set("BbFfMmPp"):  # capitals that are sounds of their own
+        return True
+    characters = set("".join(labels))
+    if sum(not _LATIN.match(character) for character in characters) > len(characters) / 4:
+        return False  # a model of many scripts has met the IPA among them
+    symbols = set(filter(_IPA.match, characters))
+    telling = len(symbols - _IPA_IN_ALPHABETS) + sum(len(label) > 1 and bool(_IPA.search(label)) for label in labels)
+    return telling >= 3 or (telling >= 1 and len(symbols) >= 7) or len(symbols) >= 11
 
 
 def read_vocabulary(path: StrPath) -> tuple[str, ...]:

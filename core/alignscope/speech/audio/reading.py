@@ -2,9 +2,10 @@
 
 import copy
 import math
-import re
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,46 +15,44 @@ import soxr
 from alignscope.errors import InputError
 from alignscope.files import StrPath, atomic_path, file_digest
 from alignscope.speech import cache
-from alignscope.speech.audio import ffmpeg
+from alignscope.speech.audio import ffmpeg, length
+from alignscope.speech.audio.plain import PlainFile
 
-DECODED_CACHE_BYTES = 4_000_000_000
-_EXACT_SUBTYPES = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")  # where libsndfile seeks to the sample
+_SAMPLES_AT_ONCE = 1 << 20
 
 
 class Audio:
-    """One channel of an audio or video file, counted from 0, or by default the mean of all. Usable from any thread.
+    """One channel of one track of an audio or video file, each counted from 0. Usable from any thread.
 
+    By default it is the mean of all channels, in the track that the file marks as its default.
     WAV, FLAC and their like are read in place. Anything else is decoded into the cache when it is first needed.
     """
 
-    def __init__(self, path: StrPath, channel: int | None = None) -> None:
+    def __init__(self, path: StrPath, channel: int | None = None, track: int | None = None) -> None:
         self.path = Path(path)
         self.channel = channel
-        self.rate: int
-        self.channels: int
         if not self.path.is_file():
             raise InputError(f"Cannot read {path}: {'it is a folder' if self.path.is_dir() else 'no such file'}.")
-        try:
-            info = _plain_info(self.path)
-            self.rate, self.channels = (info.samplerate, info.channels) if info else ffmpeg.probe(self.path)
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        with self._reading():
+            plain = self._plain = PlainFile.of(self.path)
+            self.tracks = (ffmpeg.Track(plain.rate, plain.channels),) if plain else ffmpeg.probe(self.path)
+        self.track = self._chosen(track)
+        self.rate, self.channels = self.tracks[self.track][:2]
         if channel is not None and not 0 <= channel < self.channels:
             raise InputError(f"{self.path.name} has {self.channels} channel(s), counted from 0, and no {channel}.")
-        self._in_place = info is not None
-        self._samples: int | None = info.frames if info else None
+        self._samples = plain.samples if plain else None
         self._first = 0
         self._clipped = False
         self._lock = threading.Lock()
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
     def __repr__(self) -> str:
-        return f"Audio({str(self.path)!r}, channel={self.channel})"
+        return f"Audio({str(self.path)!r}, channel={self.channel}, track={self.track})"
 
     @property
     def samples(self) -> int:
         if self._samples is None:
-            self._samples = int(soundfile.info(self._plain_path()).frames)
+            self._samples = self._decoded().samples
         return self._samples
 
     @property
@@ -68,13 +67,23 @@ class Audio:
 
     @property
     def key(self) -> tuple[object, ...]:
-        """What identifies these samples, wherever the file lies."""
-        return self.digest, self.channel, (self._first, self._samples) if self._clipped else None
+        """Which of the file's samples these are."""
+        return *self._source, (self._first, self._samples) if self._clipped else None
 
     @property
-    def cache_path(self) -> Path:
-        """Where the decoded copy is kept, if the file needs one."""
-        return cache.cache_path("audio", ".wav", self.digest, self.channel)
+    def other_tracks(self) -> str | None:
+        """A sentence that names them, if there are any."""
+        names = [
+            f"{number} ({track.label})" if track.label else str(number) for number, track in enumerate(self.tracks)
+        ]
+        own = names.pop(self.track)
+        others = " or ".join(names)
+        return f"This is audio track {own} of {self.path.name}. Try --track {others}." if names else None
+
+    def cache_path(self, suffix: str, *key: object) -> Path:
+        """Where something made from this file is kept."""
+        with self._reading():
+            return cache.entry_path(self.path, suffix, *key)
 
     def clip(self, start: float, stop: float | None = None) -> "Audio":
         """The stretch from `start` to `stop` seconds, as a recording of its own that begins at 0."""
@@ -95,49 +104,72 @@ class Audio:
         source = self._read(*self._window(second, last / rate + 0.1, self.rate))
         return soxr.resample(source, self.rate, rate)[first - second * rate : last - second * rate]
 
+    def save(self, path: StrPath) -> None:
+        """Write these samples as a mono WAV, in which every program finds the same times."""
+        kind = "WAV" if self.samples < 2**31 - 2**10 else "RF64"
+        with (
+            _writing(Path(path)),
+            atomic_path(path, inputs=[self.path]) as partial,
+            soundfile.SoundFile(partial, "w", self.rate, 1, "PCM_16", format=kind) as file,
+        ):
+            for first in range(0, self.samples, _SAMPLES_AT_ONCE):
+                file.write(self._read(first, min(first + _SAMPLES_AT_ONCE, self.samples)))
+
     def _window(self, start: float, stop: float | None, rate: int) -> tuple[int, int]:
         end = self.duration if stop is None else min(stop, self.duration)
         last = max(0, round(end * rate))
         return min(max(0, round(start * rate)), last), last
 
     def _read(self, first: int, last: int) -> np.ndarray:
+        file, channel = (self._plain, self.channel) if self._plain else (self._decoded(), 0)
         try:
-            samples, _ = soundfile.read(self._plain_path(), last - first, self._first + first, None, "float32", True)
-        except soundfile.SoundFileError as error:
-            raise ffmpeg.cut_off(self.path, f"it cannot be read up to {last / self.rate:.1f} s") from error
-        return ffmpeg.mono(samples, self.channel if self._in_place else None)
+            return file.read(self._first + first, last - first, channel)
+        except (soundfile.SoundFileError, OSError) as error:
+            raise length.cut_off(self.path, f"it cannot be read up to {last / self.rate:.1f} s") from error
 
-    def _plain_path(self) -> Path:
-        if self._in_place:
-            return self.path
+    def _chosen(self, track: int | None) -> int:
+        tracks = self.tracks
+        if track is None:
+            return max(range(len(tracks)), key=lambda each: (tracks[each].rate > 0, tracks[each].is_default))
+        if not 0 <= track < len(tracks):
+            raise InputError(f"{self.path.name} has {len(tracks)} audio track(s), counted from 0, and no {track}.")
+        if not tracks[track].rate:
+            raise InputError(f"Track {track} of {self.path.name} is in a format that cannot be decoded.")
+        return track
+
+    @property
+    def _source(self) -> tuple[int, int | None]:
+        return self.track, self.channel if self.channels > 1 else None
+
+    def _decoded(self) -> PlainFile:
         with self._lock:
-            path = self.cache_path
-            if not path.exists() and not cache.is_writable(path):
+            path = self.cache_path(".wav", *self._source)
+            if cache.is_intact(path):
+                return PlainFile(path)
+            if path.exists():
+                cache.forget(self.path)  # whatever was made from the damaged copy may be wrong too
+            if cache.is_writable():
+                writing = cache.storing(path, self.path)
+            else:
                 self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="alignscope-")
-                path = Path(self._scratch.name, path.name)
-            if not path.exists():
-                with atomic_path(path) as partial:
-                    try:
-                        ffmpeg.decode(self.path, partial, self.channel)
-                    except soundfile.SoundFileError as error:
-                        raise InputError(f"Cannot write to {path.parent}. Is the disk full?") from error
-                cache.trim(path, DECODED_CACHE_BYTES)
-            return path
+                writing = atomic_path(path := Path(self._scratch.name, path.name))
+            if not cache.is_intact(path):
+                with _writing(path), writing as partial:
+                    ffmpeg.decode(self.path, partial, self.track, self.channel)
+                    cache.seal(partial)
+            return PlainFile(path)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"Cannot read {self.path}: {error.strerror}.") from error
 
 
-def _plain_info(path: Path) -> "soundfile._SoundFileInfo | None":
-    """The header of a file that can be read in place."""
-    if path.suffix.lower() == ".mp3":  # libsndfile's MP3 decoder prints its doubts on the terminal
-        return None
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
     try:
-        info = soundfile.info(path)
-    except (soundfile.SoundFileError, TypeError):  # TypeError: a .raw file, which has no header
-        return None
-    if not info.subtype.startswith(_EXACT_SUBTYPES) or not 0 < info.frames < 2**62:  # a streamed file has no length
-        return None
-    ffmpeg.check_length(path, info.duration)
-    if sizes := re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", info.extra_info):
-        promised, found = map(int, sizes.groups())
-        if found < promised < 0x7F000000:  # a program that writes to a pipe puts a huge size there
-            raise ffmpeg.cut_off(path, f"it holds {found / promised:.0%} of the samples that its header promises")
-    return info
+        yield
+    except (soundfile.SoundFileError, OSError) as error:
+        raise InputError(f"Cannot write to {path.parent}. Is the disk full?") from error

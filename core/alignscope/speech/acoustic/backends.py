@@ -1,0 +1,16 @@
+"""From a model's name to the back end that runs it. Nothing else knows that there are several."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from alignscope.speech.acoustic import huggingface
+from alignscope.speech.acoustic.protocol import AcousticModel
+
+
+class Backend(NamedTuple):
+    load: Callable[[str, str | None], AcousticModel]  # from a name and a device
+    fingerprint: Callable[[str], object]  # from a name, without loading anything. It changes when the weights do
+
+
+def backend_for(name: str) -> Backend:
+    return Backend(huggingface.HuggingFaceModel, huggingface.fingerprint)
