@@ -58,6 +58,13 @@ def read_text(path: StrPath, limit: int = MAX_TEXT_BYTES) -> str:
     return decode_text(read_bytes(path, limit), str(path))
 
 
+def data_folder() -> Path:
+    """$ALIGNSCOPE_DATA, or the platform's data folder for this user."""
+    import platformdirs
+
+    return Path(os.environ.get("ALIGNSCOPE_DATA") or platformdirs.user_data_dir("alignscope"))
+
+
 def file_digest(path: Path) -> str:
     """The SHA-256 of a file, remembered for as long as the file stays as it is."""
     status = path.stat()

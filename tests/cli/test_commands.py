@@ -82,7 +82,8 @@ def test_a_folder_converts_without_one_file_replacing_another(alignscope, expect
     Path("in/bad.json").write_text("{")
     assert "Converted 3 of 4" in alignscope("convert in -o out -f vtt", code=1).err
     assert sorted(map(str, Path("out").rglob("*.vtt"))) == ["out/a.eaf.vtt", "out/a.json.vtt", "out/deep/b.vtt"]
-    assert "Converted 0 of 4" in alignscope("convert in -o out -f vtt", code=1).err
+    Path("out/deep/b.vtt").write_text("WEBVTT")
+    assert "Converted 2 of 4" in alignscope("convert in -o out -f vtt", code=1).err
 
 
 def test_evaluate_prints_every_statistic_and_writes_a_plot_and_a_list(alignscope):

@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -43,3 +44,16 @@ def test_a_scheduler_that_does_not_answer_is_a_message(make_corpus, tmp_path, mo
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(AlignscopeError, match="Cannot reach a Dask scheduler"):
             align_corpus(make_corpus("a.npz"), tmp_path / "out", scheduler=f"127.0.0.1:{reserved.getsockname()[1]}")
+
+
+def test_a_worker_and_a_scheduler_without_alignscope_are_named(make_corpus, tmp_path):
+    corpus = make_corpus("a.npz")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path / "dask"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as local, local.get_client() as client:
+        client.run(lambda: sys.modules.update(alignscope=None))
+        with pytest.raises(AlignscopeError, match=r"The worker at .* has no alignscope"):
+            align_corpus(corpus, tmp_path / "out", scheduler=local.scheduler_address)
+        # This scheduler runs in our own process.
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(AlignscopeError, match=r"The scheduler at .* has no"):
+            patch.setitem(sys.modules, "alignscope", None)
+            cluster._require_alignscope(client, local.scheduler_address)

@@ -1,12 +1,15 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 
+from alignscope import speech
 from alignscope.annotation import Annotation, Interval, Tier, Word, read, write
+from alignscope.annotation.offsets import Offsets
 from alignscope.errors import AlignscopeError, InputError
 from alignscope.speech import align_recording, examples
 from alignscope.speech.corpus import Settings, align_corpus
@@ -97,6 +100,34 @@ def test_the_tiers_of_a_textgrid_transcript_survive_and_other_speakers_are_point
         "voice",
     )
     assert "Aligned the text of “Ann”, “Bob”" in outcome.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("format", "settings"),
+    [("ctm", Settings()), ("srt", Settings(verbatim=True, language="de", offsets=Offsets(0.01, 0.0, -0.02)))],
+)
+def test_what_the_first_release_wrote_is_kept_also_beside_the_audio(tmp_path, format, settings):
+    shutil.copytree(Path(__file__).parent / "first-release", tmp_path, dirs_exist_ok=True)
+    assert states(align_corpus(tmp_path, tmp_path, format, settings)) == {"a": "kept"}
+    assert states(align_corpus(tmp_path, tmp_path, format, Settings(romanize=True))) == {"a": "aligned"}
+
+
+def test_two_runs_into_one_folder_at_once_do_not_accuse_each_other(make_corpus, tmp_path):
+    corpus, out, other = make_corpus("a.npz", "b.npz"), tmp_path / "out", []
+
+    def overtake(_):
+        other.extend([] if other else align_corpus(corpus, out, settings=Settings(verbatim=True)))
+
+    assert {outcome.state for outcome in align_corpus(corpus, out, progress=overtake) + other} == {"aligned"}
+    assert states(align_corpus(corpus, out)) == {"a": "kept", "b": "kept"}
+
+
+def test_an_unexpected_error_keeps_its_traceback(make_corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(speech, "align", lambda *_: 1 / 0)
+    (outcome,) = align_corpus(make_corpus("a.npz"), tmp_path / "out")
+    log = tmp_path / "out" / "alignscope-errors.log"
+    assert "in <lambda>" in outcome.traceback and outcome.traceback in log.read_text()
+    assert outcome.notes == ("Unexpected ZeroDivisionError: division by zero", f"The traceback is in {log}.")
 
 
 def test_an_empty_folder_is_a_message(tmp_path):

@@ -1,5 +1,6 @@
 """Finding recordings: the only walk through a folder, the only pairing of files, and the only naming."""
 
+import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from alignscope.annotation.formats import is_annotation
 from alignscope.errors import InputError
 from alignscope.files import StrPath, lies_under, path_key, visible_files
+from alignscope.outputs import History
 from alignscope.speech import file_kinds
 from alignscope.speech.file_kinds import kind_of
 from alignscope.speech.manifest import read_manifest
@@ -16,7 +18,7 @@ from alignscope.speech.recording import Recording
 
 
 class Catalogue(dict[str, Recording]):
-    """The recordings of a folder and the folders in it, or of a NeMo manifest, by name. Only the manifest is opened.
+    """The recordings of a folder and the folders in it, or of a NeMo manifest, by name.
 
     A recording that cannot be aligned is listed with its `problem`. Saved emissions count as recordings, unless audio
     of the same name lies beside them. With `confined`, links that lead out of the folder are passed over,
@@ -48,7 +50,7 @@ class Catalogue(dict[str, Recording]):
             ]
         listed = _named_apart(list(_paired(neighbours, source.parent)))
         recording = next((each for each in listed if each.audio.name == source.name), None)
-        recording = recording or _recording(source.name, source, neighbours, set(neighbours))
+        recording = recording or _recording(source.name, source, neighbours, set(neighbours), History())
         if transcript is None and text is None:
             return recording
         return replace(recording, transcript=Path(transcript) if transcript else None, text=text, problem=None)
@@ -58,19 +60,22 @@ def _paired(files: Sequence[Path], folder: Path) -> Iterator[Recording]:
     namesakes: defaultdict[str, list[Path]] = defaultdict(list)
     for path in files:
         namesakes[_stem_key(path)].append(path)
-    present = set(files)
+    present, history = set(files), History()
     for paths in namesakes.values():
-        for source in _of_kind(paths, "audio") or _of_kind(paths, "emissions"):
-            yield _recording(source.relative_to(folder).with_suffix("").as_posix(), source, paths, present)
+        sources = _of_kind(paths, "audio") or _of_kind(paths, "emissions")
+        if len(sources) > 1:  # a WAV that was made for Praat is no second recording
+            sources = [path for path in sources if not history.ever_wrote("convert", path)] or sources
+        for source in sources:
+            yield _recording(source.relative_to(folder).with_suffix("").as_posix(), source, paths, present, history)
 
 
-def _recording(name: str, source: Path, namesakes: Sequence[Path], present: set[Path]) -> Recording:
+def _recording(name: str, source: Path, namesakes: Sequence[Path], present: set[Path], history: History) -> Recording:
     # Take.wav may use take.txt, but not if there is a take.wav too.
     rivals = {path.stem for path in _of_kind(namesakes, kind_of(source))} - {source.stem}
     own = [path for path in namesakes if _stem_key(path) == _stem_key(source) and path.stem not in rivals]
     own.sort(key=lambda path: path.stem != source.stem)
-    transcripts = (path for suffix in file_kinds.TRANSCRIPTS for path in own if path.suffix.lower() == suffix)
-    transcript = next(transcripts, None)
+    transcripts = [path for suffix in file_kinds.TRANSCRIPTS for path in own if path.suffix.lower() == suffix]
+    transcript = _transcript(source, transcripts, history)
     lacking = transcript is None and source.suffix.lower() != ".npz"  # an .npz may hold its own text
     vocabularies = file_kinds.vocabularies_for(source) if kind_of(source) == "emissions" else ()
     return Recording(
@@ -80,6 +85,26 @@ def _recording(name: str, source: Path, namesakes: Sequence[Path], present: set[
         vocabulary=next((path for path in vocabularies if path in present), None),
         problem=f"There is no transcript: add {source.stem}.txt or {source.stem}.lab." if lacking else None,
     )
+
+
+def _transcript(source: Path, candidates: Sequence[Path], history: History) -> Path | None:
+    """The first, but that what `align` wrote comes last: a second run must read what the first one read."""
+    if len(candidates) < 2 and source.suffix.lower() != ".npz":
+        return next(iter(candidates), None)
+    theirs = next(
+        (path for path in candidates if not (is_annotation(path) and history.ever_wrote("align", path))), None
+    )
+    # These two are far more often results than transcripts, whoever wrote them.
+    if candidates and (theirs is None or file_kinds.has_suffix(theirs, (".json", ".ctm"))) and _has_text(source):
+        return None
+    return theirs or next(iter(candidates), None)
+
+
+def _has_text(source: Path) -> bool:
+    if source.suffix.lower() == ".npz":
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(source) as archive:
+            return not {"text.npy", "tokens.npy"}.isdisjoint(archive.namelist())
+    return False
 
 
 def _with_annotations(recordings: list[Recording], files: Sequence[Path]) -> Iterator[Recording]:

@@ -1,13 +1,12 @@
 """`alignscope align`."""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from alignscope.errors import InputError
-from alignscope_explorer.cli import options, terminal
+from alignscope_explorer.cli import options, summary, terminal
 from alignscope_explorer.cli.settings import option, takes_settings
 
 if TYPE_CHECKING:
@@ -38,7 +37,8 @@ def align(
     transcript: Annotated[
         Path | None,
         typer.Argument(
-            metavar="TRANSCRIPT", help="Text, subtitles, a TextGrid or an ELAN file. By default SOURCE's namesake."
+            metavar="TRANSCRIPT",
+            help="Text, subtitles, a TextGrid, an ELAN file, STM or Whisper's JSON. By default SOURCE's namesake.",
         ),
     ] = None,
     output: options.Output = None,
@@ -49,7 +49,11 @@ def align(
         Path | None, option("Saved emissions", "Also save the model's output, as an .npz.", metavar="FILE")
     ] = None,
     overwrite: Annotated[
-        bool, option("Corpora", "Redo every file, and replace those edited since. Never an input.", "--overwrite")
+        bool,
+        typer.Option(
+            "--overwrite",
+            help="Also replace files that someone wrote or edited; in a corpus, redo all. Never an input.",
+        ),
     ] = False,
     scheduler: Annotated[
         str | None, option("Corpora", "Run on this Dask cluster, whose workers see the same files.", metavar="ADDRESS")
@@ -60,7 +64,9 @@ def align(
     Words that were not spoken and speech that was not transcribed are marked as such.
     In a corpus, a bad file is reported and the rest go on, and a second run does only what is new or changed.
     """
+    from alignscope.outputs import Outputs
     from alignscope.speech import Catalogue, file_kinds
+    from alignscope.speech.corpus.job import inputs_of
 
     if not source.exists():
         raise InputError(f"There is no folder or file {source}.")
@@ -77,10 +83,13 @@ def align(
     if recording.has_sound:
         _refuse("audio", vocabulary=settings.vocabulary, blank=settings.blank, frame_seconds=settings.frame_seconds)
     else:
-        _refuse("saved emissions", model=settings.model, channel=settings.channel)
+        _refuse("saved emissions", model=settings.model, channel=settings.channel, track=settings.track)
     if recording.problem:
         raise InputError(f"There is no {source.stem}.txt beside {source}. Name a transcript, or give one with --text.")
-    destination = options.Destination.of(output, format, [*recording.files, *settings.files])
+    outputs = Outputs("align", inputs_of([recording], settings), overwrite=overwrite)
+    destination = options.Destination.of(output, format, source, outputs)
+    if transcript is None and recording.transcript and recording.transcript.suffix.lower() not in (".txt", ".lab"):
+        terminal.say(f"The transcript is {recording.transcript}.")
     _align_one(recording, settings, destination, unit, save_emissions)
 
 
@@ -100,12 +109,11 @@ def _align_one(
 ) -> None:
     from alignscope import speech
     from alignscope.annotation.transforms import in_units
-    from alignscope.files import require_writable
 
     if save:
         if save.suffix.lower() != ".npz":
             raise InputError(f"Emissions are saved as .npz, and {save} has another extension.")
-        require_writable(save, destination.inputs)
+        destination.outputs.check(save)
     with terminal.progress_bar(f"Aligning {recording.audio.name}") as progress:
         result = speech.align(recording, settings, progress)
     annotation = result.annotation
@@ -113,10 +121,10 @@ def _align_one(
         terminal.note(note)
     destination.write(in_units(annotation, unit))
     if save:
-        speech.save_emissions(result.emissions, save)
+        with destination.outputs.writing(save) as partial:
+            speech.save_emissions(result.emissions, partial)
     if destination.path:
-        words = terminal.counted(len(annotation.words), "word")
-        terminal.say(f"Wrote {destination.path}: {words} in {annotation.duration:,.1f} s.")
+        terminal.say(f"Wrote {destination.path}: {summary.of_recording(annotation)}")
 
 
 def _align_corpus(
@@ -147,10 +155,6 @@ def _align_corpus(
             progress=progress,
             report=report,
         )
-    states = Counter(outcome.state for outcome in outcomes)
-    total = terminal.counted(len(outcomes), "recording")
-    terminal.say(
-        f"{total} in {out}: {states['aligned']:,} aligned, {states['kept']:,} up to date, {states['failed']:,} failed."
-    )
-    if states["failed"]:
+    summary.of_corpus(outcomes, out, overwrite)
+    if any(outcome.state == "failed" for outcome in outcomes):
         raise typer.Exit(1)

@@ -25,7 +25,7 @@ alignscope convert aligned -o grids --format textgrid"""
 def convert(
     source: Annotated[
         Path,
-        typer.Argument(metavar="IN", help="A .json, .TextGrid, .eaf, .csv, .ctm, .srt or .vtt, or a folder of them."),
+        typer.Argument(metavar="IN", help="An annotation, subtitles, STM or Whisper's JSON, or a folder of them."),
     ],
     output: options.Output = None,
     format: options.Format = None,
@@ -37,10 +37,13 @@ def convert(
 
     JSON, TextGrid, ELAN and CSV keep every tier. The others hold one, and you are told what is left out.
     """
+    from alignscope.outputs import Outputs
+
     if source.is_dir():
         _convert_folder(source, options.output_folder(output), format or "json", tier, unit, overwrite)
     else:
-        _convert(source, options.Destination.of(output, format, [source]), tier, unit)
+        outputs = Outputs("convert", [source], overwrite=overwrite)
+        _convert(source, options.Destination.of(output, format, source, outputs), tier, unit)
 
 
 def _convert(source: Path, destination: options.Destination, tier: str | None, unit: "Unit | None") -> None:
@@ -53,17 +56,22 @@ def _convert(source: Path, destination: options.Destination, tier: str | None, u
 def _convert_folder(
     folder: Path, out: Path, format: str, tier: str | None, unit: "Unit | None", overwrite: bool
 ) -> None:
-    from alignscope.annotation import format_named, is_annotation
+    from alignscope.annotation import format_named, is_readable
     from alignscope.annotation.review.export import REPORT_NAME
     from alignscope.files import path_key, visible_files
+    from alignscope.outputs import History, Outputs
 
     entry = format_named(format)
-    sources = [path for path in visible_files(folder) if is_annotation(path) and path.name != REPORT_NAME]
+    sources = [path for path in visible_files(folder) if is_readable(path) and path.name != REPORT_NAME]
     if out.resolve() != folder.resolve() and not folder.resolve().is_relative_to(out.resolve()):
         sources = [path for path in sources if not path.resolve().is_relative_to(out.resolve())]  # an earlier run's
+    elif entry.suffix in {path.suffix for path in sources}:
+        history = History()
+        earlier = {path for path in sources if path.suffix == entry.suffix and history.ever_wrote("convert", path)}
+        sources = [path for path in sources if path not in earlier] or sources
     if not sources:
         raise InputError(f"{folder} holds no annotation files.")
-    protected = {path.resolve() for path in sources}
+    outputs = Outputs("convert", sources, overwrite=overwrite, folder=out)
     stems = Counter(path_key(path.with_suffix("")) for path in sources)
     written: set[str] = set()
     with terminal.progress_bar(f"Converting {folder}") as progress:
@@ -73,11 +81,9 @@ def _convert_folder(
                 out / f"{name if stems[path_key(source.with_suffix(''))] > 1 else name.with_suffix('')}{entry.suffix}"
             )
             try:
-                if target.resolve() in protected or path_key(target) in written:
+                if outputs.is_input(target) or path_key(target) in written:
                     raise InputError(f"{source} would replace {target}, which is an input or another input's result.")
-                if target.exists() and not overwrite:
-                    raise InputError(f"{target} exists. Pass --overwrite to replace it.")
-                _convert(source, options.Destination(target, entry.name, [source]), tier, unit)
+                _convert(source, options.Destination(target, entry.name, outputs), tier, unit)
                 written.add(path_key(target))
             except InputError as error:
                 terminal.complain(str(error))

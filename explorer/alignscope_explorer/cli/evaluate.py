@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from alignscope.errors import InputError
-from alignscope_explorer.cli import terminal
+from alignscope_explorer.cli import options, terminal
 
 if TYPE_CHECKING:
     from alignscope.annotation.evaluation.pairing import Pairing
+    from alignscope.outputs import Outputs
 
 EXAMPLES = """Examples:
 
@@ -34,24 +35,28 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Fit boundary offsets to the references, for align --offsets.")
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
-    """Measure how far word boundaries lie from a reference's.
+    """Measure how far word and phone boundaries lie from a reference's.
 
     Words are matched by their labels, and files by their names. An error is positive when the hypothesis is late.
     """
     from alignscope.annotation.evaluation import boundaries
     from alignscope.annotation.evaluation.pairing import pair_up
-    from alignscope.files import atomic_write, require_writable
+    from alignscope.outputs import Outputs
     from alignscope_explorer.cli import scores
 
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(f"A plot is saved as {', '.join(_PLOT_SUFFIXES)}, and {plot} has another extension.")
-    outputs = [path for path in (plot, words, fit) if path]
-    if len({path.resolve() for path in outputs}) < len(outputs):
+    if plot:  # now, as it may not be installed
+        from alignscope_explorer.cli.plot import draw_errors
+    paths = [path for path in (plot, words, fit) if path]
+    if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("--plot, --words and --fit each need a file of their own.")
     pairing = pair_up(reference, hypothesis, tier, hypothesis_tier)
-    for path in outputs:
-        require_writable(path, pairing.files)
+    outputs = Outputs("evaluate", pairing.files, overwrite=overwrite)
+    for path in paths:
+        outputs.check(path)
     _tell_of(pairing, tier, hypothesis_tier)
     if not pairing.pairs:
         raise typer.Exit(1)
@@ -68,13 +73,12 @@ def evaluate(
             "figures say little. Do both sides time the same text, word by word?"
         )
     if words:
-        atomic_write(words, scores.as_csv(by_name))
+        outputs.write(words, scores.as_csv(by_name))
     if plot:
-        from alignscope_explorer.cli.plot import draw_errors
-
-        draw_errors(whole, plot)
+        with outputs.writing(plot) as partial:
+            draw_errors(whole, partial)
     if fit:
-        _fit(pairing, fit)
+        _fit(pairing, fit, outputs)
     if pairing.problems:
         raise typer.Exit(1)
 
@@ -94,12 +98,13 @@ def _tell_of(pairing: "Pairing", *chosen_tiers: str | None) -> None:
             terminal.note(f"{doubt} Choose with {option}.")
 
 
-def _fit(pairing: "Pairing", path: Path) -> None:
+def _fit(pairing: "Pairing", path: Path, outputs: "Outputs") -> None:
     from alignscope.annotation.offsets import Offsets, held_out_errors
 
     pairs = list(pairing.pairs.values())
     offsets = Offsets.fit(pairs)
-    offsets.write(path)
+    with outputs.writing(path) as partial:
+        offsets.write(partial)
     terminal.say(
         f"Wrote {path}: {offsets.after_pause * 1000:+.0f} ms after a pause, "
         f"{offsets.between_words * 1000:+.0f} ms between words, {offsets.before_pause * 1000:+.0f} ms before a pause."

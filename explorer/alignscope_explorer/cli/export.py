@@ -20,6 +20,7 @@ def export(
     format: Annotated[
         str, typer.Option("--format", "-f", metavar="NAME", help=f"{options.FORMAT_NAMES}.")
     ] = "textgrid",
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Write out the reviews of a corpus, with a report of how far boundaries moved and who moved them."""
     from alignscope.annotation import format_named
@@ -28,6 +29,12 @@ def export(
     if not corpus.is_dir():
         raise InputError(f"There is no folder {corpus}.")
     with terminal.progress_bar(f"Exporting {corpus}") as progress:
-        report = export_corpus(corpus, options.output_folder(output), format_named(format).name, progress)
+        report = export_corpus(
+            corpus, options.output_folder(output), format_named(format).name, progress, overwrite=overwrite
+        )
     print(terminal.printable(str(report)))
     terminal.say(f"Wrote {terminal.counted(len(report.files), 'file')} in {output}.")
+    for reason in report.left_alone:
+        terminal.complain(reason)
+    if report.left_alone:
+        raise typer.Exit(1)

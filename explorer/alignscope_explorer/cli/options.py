@@ -11,6 +11,7 @@ from alignscope_explorer.cli import terminal
 
 if TYPE_CHECKING:
     from alignscope.annotation import Annotation
+    from alignscope.outputs import Outputs
 
 FORMAT_NAMES = "json, textgrid, eaf, csv, ctm, srt or vtt"
 
@@ -37,7 +38,9 @@ Tier = Annotated[
         metavar="NAME", help="The name or number of the tier that holds the words, in a TextGrid or the like."
     ),
 ]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files in the output folder. Never an input.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Also replace files that someone wrote or edited. Never an input.")
+]
 
 
 @dataclass(frozen=True)
@@ -46,33 +49,32 @@ class Destination:
 
     path: Path | None
     format: str
-    inputs: list[Path]
+    outputs: "Outputs"
 
     @classmethod
-    def of(cls, output: Path | None, format: str | None, inputs: list[Path]) -> "Destination":
+    def of(cls, output: Path | None, format: str | None, source: Path, outputs: "Outputs") -> "Destination":
         from alignscope.annotation import format_named, format_of, is_annotation
-        from alignscope.files import require_writable
 
         chosen = format_named(format or "json")
         if output is None or str(output) == "-":
-            return cls(None, chosen.name, inputs)
+            return cls(None, chosen.name, outputs)
         if output.is_dir() or (format and not output.suffix and not output.exists()):
-            output = output / (inputs[0].stem + chosen.suffix)
-        require_writable(output, inputs)
+            output = output / (source.stem + chosen.suffix)
+        outputs.check(output)
         if format is None:
             chosen = format_of(output)
         elif is_annotation(output) and format_of(output) != chosen:
             raise InputError(f"--format says {chosen.name}, but the extension of {output} says otherwise.")
-        return cls(output, chosen.name, inputs)
+        return cls(output, chosen.name, outputs)
 
     def write(self, annotation: "Annotation") -> None:
-        from alignscope.annotation import FORMATS, dumps, write
-        from alignscope.annotation.formats import left_out
+        from alignscope.annotation import FORMATS, dumps
+        from alignscope.annotation.formats import dumps_for, left_out
 
         if self.path is None:
             terminal.print_file(dumps(annotation, self.format))
         else:
-            write(annotation, self.path, format=self.format, inputs=self.inputs)
+            self.outputs.write(self.path, dumps_for(annotation, self.path, self.format))
         if missing := left_out(annotation, self.format):
             terminal.note(f"No room in {self.path or FORMATS[self.format].title} for {', '.join(missing)}.")
 

@@ -17,6 +17,9 @@ WORST_SHOWN = 5
 
 def print_tables(whole: Evaluation, by_name: Mapping[str, Evaluation]) -> None:
     parts = {"boundaries": whole.summary, "starts": whole.starts, "ends": whole.ends}
+    phones = whole.phones if whole.phones and whole.phones.errors else None
+    if phones:
+        parts["phones"] = phones.summary
     table = _table("", *parts)
     for title, field in ("mean error", "mean"), ("median error", "median"), ("95th percentile", "p95"):
         table.add_row(title, *(f"{getattr(part, field) * 1000:.1f} ms" for part in parts.values()))
@@ -27,9 +30,14 @@ def print_tables(whole: Evaluation, by_name: Mapping[str, Evaluation]) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(
         f"{counted(len(whole.errors), 'word')} matched in {counted(len(by_name), 'recording')}, "
-        f"of {whole.reference_words:,} in the reference and {whole.hypothesis_words:,} in the hypothesis.\n",
+        f"of {whole.reference_words:,} in the reference and {whole.hypothesis_words:,} in the hypothesis.",
         soft_wrap=True,
     )
+    if phones:
+        console.print(
+            f"{counted(len(phones.errors), 'phone')} matched, of {phones.reference_words:,} and {phones.hypothesis_words:,}."
+        )
+    console.print()
     console.print(table)
     named = ((name, error) for name, part in by_name.items() for error in part.errors if error.worst > 0.0005)
     if worst := sorted(named, key=lambda pair: -pair[1].worst)[:WORST_SHOWN]:
@@ -60,16 +68,16 @@ def _table(first: str, *others: str) -> Table:
     return Table(first, *(Column(title, justify="right") for title in others), box=box.SIMPLE_HEAD, show_edge=False)
 
 
-def _fields(evaluation: Evaluation) -> dict[str, Any]:
-    counts = {
-        "matched_words": len(evaluation.errors),
-        "reference_words": evaluation.reference_words,
-        "hypothesis_words": evaluation.hypothesis_words,
+def _fields(evaluation: Evaluation, unit: str = "words") -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        f"matched_{unit}": len(evaluation.errors),
+        f"reference_{unit}": evaluation.reference_words,
+        f"hypothesis_{unit}": evaluation.hypothesis_words,
     }
-    if not evaluation.errors:
-        return counts
-    sides = {"starts": _statistics(evaluation.starts), "ends": _statistics(evaluation.ends)}
-    return {**counts, **_statistics(evaluation.summary), **sides}
+    if evaluation.errors:
+        fields |= _statistics(evaluation.summary)
+        fields |= {"starts": _statistics(evaluation.starts), "ends": _statistics(evaluation.ends)}
+    return fields | {"phones": _fields(evaluation.phones, "phones")} if evaluation.phones else fields
 
 
 def _statistics(summary: Summary) -> dict[str, float]:

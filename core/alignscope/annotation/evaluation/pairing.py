@@ -11,9 +11,10 @@ from alignscope.annotation.formats import FORMATS, ctm, format_of, is_annotation
 from alignscope.annotation.model import Annotation
 from alignscope.errors import InputError
 from alignscope.files import StrPath, path_key, read_bytes, visible_files
+from alignscope.outputs import History
 
 # Where a folder has one recording in several formats: what people correct comes before what programs write.
-_REFERENCE_ORDER = ("textgrid", "eaf", "json", "csv", "ctm", "vtt", "srt")
+_REFERENCE_ORDER = ("textgrid", "eaf", *FORMATS)
 _HYPOTHESIS_ORDER = tuple(FORMATS)
 
 
@@ -85,7 +86,9 @@ def _entries(side: Path, tier: str | None, order: tuple[str, ...]) -> list[_Entr
                 return [_Entry(name, side, partial(found.__getitem__, name)) for name in found]
         return [_Entry(side.stem, side, partial(read, side, tier))]
     entries: dict[str, _Entry] = {}
-    for path in sorted(filter(is_annotation, visible_files(side)), key=lambda path: order.index(format_of(path).name)):
+    history = History()
+    files = (path for path in visible_files(side) if is_annotation(path) and not history.left_by("evaluate", path))
+    for path in sorted(files, key=lambda path: order.index(format_of(path).name)):
         name = path.relative_to(side).with_suffix("").as_posix()
         entries.setdefault(name, _Entry(name, path, partial(read, path, tier)))
     if not entries:

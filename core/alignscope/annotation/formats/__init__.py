@@ -120,9 +120,15 @@ def dumps(annotation: Annotation, format: str) -> str:
 def write(annotation: Annotation, path: StrPath, *, format: str | None = None, inputs: Iterable[StrPath] = ()) -> None:
     """Write the whole file or nothing, and never over the annotation's source, its audio or one of `inputs`."""
     protected = [*inputs, *(str(path) for path in (annotation.source, annotation.audio) if path)]
-    if (format := format or format_of(path).name) == "ctm" and annotation.audio is None:
+    atomic_write(path, dumps_for(annotation, path, format or format_of(path).name), inputs=protected)
+
+
+def dumps_for(annotation: Annotation, path: StrPath, format: str) -> str:
+    """As `dumps`, for a file that will lie at `path`. ELAN finds its media from there."""
+    entry = format_named(format)
+    if entry.name == "ctm" and annotation.audio is None:
         annotation = replace(annotation, audio=(annotation.source or Path(path)).name)  # each line names a recording
-    atomic_write(path, dumps(annotation, format), inputs=protected)
+    return dumps(annotation, format)
 
 
 def left_out(annotation: Annotation, format: str) -> list[str]:

@@ -1,22 +1,27 @@
 """Reviews written out as annotation files, with a report of how far boundaries moved and who moved them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from statistics import fmean, median
 
 from alignscope.annotation import FORMATS, format_named, write
+from alignscope.annotation.formats import dumps_for
 from alignscope.annotation.review.document import Entry
 from alignscope.annotation.review.review import Review
 from alignscope.annotation.review.store.store import Store
 from alignscope.annotation.table import csv_text
 from alignscope.errors import InputError
-from alignscope.files import StrPath, atomic_write
+from alignscope.files import StrPath, path_key
+from alignscope.outputs import History, Outputs
 
 REALIGNMENT = "re-alignment"
 """Who moved a boundary that followed someone's edit of a word nearby."""
 REPORT_NAME = "review-report.csv"
+_IMPORTED = re.compile(r"(?P<stem>.+?)\.(?P<format>[A-Za-z]+)(?P<tier> \(.*\))?", re.DOTALL)  # talk.eaf (Ann)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class Report:
     reviewed: int
     files: tuple[Path, ...] = ()  # those written
     stale: tuple[str, ...] = ()  # the reviews whose audio or text has changed since
+    left_alone: tuple[str, ...] = ()  # for each file that could not be replaced, why
 
     @classmethod
     def of(cls, reviews: Iterable[Review]) -> "Report":
@@ -86,62 +92,86 @@ def export_review(review: Review, path: StrPath) -> Report:
     review.refresh()
     store = Store(review.folder)
     write(review.document.annotation(), path, inputs=[*_originals(store), *review.document.sources.paths(store.folder)])
-    report = Report.of([review])
-    return Report(report.moves, report.words, report.reviewed, (Path(path),), report.stale)
+    return replace(Report.of([review]), files=(Path(path),))
 
 
 def export_corpus(
-    folder: StrPath, out: StrPath, format_name: str = "textgrid", progress: Callable[[float], None] | None = None
+    folder: StrPath,
+    out: StrPath,
+    format_name: str = "textgrid",
+    progress: Callable[[float], None] | None = None,
+    *,
+    overwrite: bool = False,
 ) -> Report:
-    """Write each review of a corpus under `out`, in one of `FORMATS`, and `review-report.csv` beside them."""
-    store = Store(folder)
-    targets = _targets(store, Path(out), format_named(format_name).suffix)
+    """Write each review of a corpus under `out`, in one of `FORMATS`, and `review-report.csv` beside them.
+
+    A file that was edited since an earlier export, or is someone else's, is replaced only with `overwrite`.
+    """
+    store, entry = Store(folder), format_named(format_name)
+    targets = _targets(store, Path(out), entry.suffix)
     if not targets:
         raise InputError(f"{store.folder.name} has no reviews yet.")
-    # Checked for all before any is written, and by path, as a corpus has too many files to compare each pair.
-    originals = {path.resolve() for path in _originals(store)}
-    if clash := next((path for path in targets.values() if path.resolve() in originals), None):
+    outputs = Outputs("export", _originals(store), overwrite=overwrite, folder=Path(out))
+    if clash := next(filter(outputs.is_input, targets.values()), None):
         raise InputError(f"{clash} is an original, and originals are never replaced. Export to another folder.")
+    files, left_alone = [], []
+
+    def save(path: Path, content: Callable[[], str]) -> None:
+        try:
+            outputs.write(path, content())
+            files.append(path)
+        except InputError as error:
+            left_alone.append(str(error))
 
     def written() -> Iterable[Review]:
         for done, (name, path) in enumerate(targets.items(), 1):
             if review := store.open(name):
-                write(review.document.annotation(), path)
+                save(path, partial(dumps_for, review.document.annotation(), path, entry.name))
                 yield review
             if progress:
                 progress(done / len(targets))
 
     report = Report.of(written())
-    atomic_write(Path(out) / REPORT_NAME, report.csv())
-    return Report(
-        report.moves, report.words, report.reviewed, (*targets.values(), Path(out) / REPORT_NAME), report.stale
-    )
+    save(Path(out) / REPORT_NAME, report.csv)
+    return replace(report, files=tuple(files), left_alone=tuple(left_alone))
 
 
 def _originals(store: Store) -> list[Path]:
     """The files that reviews were made from, and the annotations of others that lie beside their audio."""
-    paths = [store.path]
+    paths, history = [store.path], History()
     for sources in store.sources().values():
         paths += sources.paths(store.folder)
         if sources.audio:
             beside = ((store.folder / sources.audio.path).with_suffix(kind.suffix) for kind in FORMATS.values())
-            paths += [path for path in beside if path.exists()]
+            paths += [path for path in beside if path.exists() and not history.ever_wrote("export", path)]
     return paths
 
 
 def _targets(store: Store, out: Path, suffix: str) -> dict[str, Path]:
-    """A file under `out` for each review. An imported one drops its old extension unless the name is then taken."""
-    sources = store.sources()
-    taken = {name.casefold() for name in sources} | {Path(REPORT_NAME).stem}
+    """A file under `out` for each review. Of several of one recording, the most worked on has the plain name.
+
+    The others say where their words came from, and are left out if they were only looked at.
+    """
+    sources, progress = store.sources(), store.progress()
+
+    def work(name: str) -> tuple[bool, int]:
+        return (bool(progress[name].edited), progress[name].reviewed) if name in progress else (False, 0)
+
+    holders: dict[str, str | None] = {path_key(Path(REPORT_NAME).stem): None}
     targets = {}
-    for name in sorted(sources):
-        stem = name
-        if sources[name].imported and (short := str(PurePosixPath(name).with_suffix(""))).casefold() not in taken:
-            stem = short
-            taken.add(short.casefold())
-        parts = ["_" if part in ("..", "/") else part for part in PurePosixPath(stem + suffix).parts]
-        targets[name] = out.joinpath(*parts)
-    return targets
+    for name in sorted(sorted(sources), key=work, reverse=True):
+        stem, origin = name, "aligned"
+        if sources[name].imported and (parts := _IMPORTED.fullmatch(name)):
+            stem, origin = parts["stem"] + (parts["tier"] or ""), f"from {parts['format']}"
+        if (holder := holders.get(path_key(stem))) and work(holder)[0] and not work(name)[0]:
+            continue
+        while path_key(stem) in holders:
+            stem += f" ({origin})"
+        holders[path_key(stem)] = name
+        targets[name] = out.joinpath(
+            *("_" if part in ("..", "/") else part for part in PurePosixPath(stem + suffix).parts)
+        )
+    return dict(sorted(targets.items()))
 
 
 def _moves(recording: str, entry: Entry) -> list[Move]:

@@ -16,6 +16,7 @@ from alignscope.speech.recording import Recording
 from alignscope.speech.settings import Settings
 
 CONNECT_SECONDS = 10
+_INSTALL = "The scheduler and each worker need the same alignscope as this machine: pip install 'alignscope[cluster]'"
 TASKS_IN_FLIGHT = 2000  # enough to keep a large cluster busy, and few enough for its scheduler
 
 
@@ -29,6 +30,7 @@ def produce_on_cluster(
     with _connection(address) as client:
         import distributed
 
+        _require_alignscope(client, address)
         if not client.nthreads():
             logging.getLogger(__name__).warning("The cluster at %s has no workers yet. Waiting for one.", address)
         running: dict[distributed.Future, Recording] = {}
@@ -49,10 +51,26 @@ def produce_on_cluster(
                     product = future.result()
                 except distributed.KilledWorker:
                     product = Product(error="Each worker that tried this recording died, perhaps for lack of memory.")
+                except ImportError as error:  # a worker that joined later
+                    raise AlignscopeError(f"A worker cannot import {error.name or error}. {_INSTALL}") from error
                 yield running.pop(future), product
                 submit(1)
         except (CancelledError, OSError, distributed.client.ClosedClientError) as error:
             raise AlignscopeError(f"The cluster at {address} was lost. Run this again to resume.") from error
+
+
+def _require_alignscope(client: Any, address: str) -> None:
+    """The scheduler unpickles each task too. Without alignscope, Dask would fail in its own terms or never answer."""
+
+    def has_it() -> bool:  # nested, so that it is sent whole and not by its module's name
+        from importlib.util import find_spec
+
+        return find_spec("alignscope") is not None
+
+    if not client.run_on_scheduler(has_it):
+        raise AlignscopeError(f"The scheduler at {address} has no alignscope. {_INSTALL}")
+    if lacking := [worker for worker, found in client.run(has_it, on_error="ignore").items() if not found]:
+        raise AlignscopeError(f"The worker at {', '.join(lacking[:3])} has no alignscope. {_INSTALL}")
 
 
 @contextmanager

@@ -1,10 +1,11 @@
 """Aligning one recording of a job into the text of its file. This is all that a cluster's workers run."""
 
+import traceback
 from dataclasses import dataclass
 
 from alignscope import annotation, speech
 from alignscope.annotation.transforms import Unit, in_units
-from alignscope.errors import AlignscopeError, ModelError
+from alignscope.errors import AlignscopeError, MismatchError, ModelError
 from alignscope.progress import Progress
 from alignscope.speech.recording import Recording
 from alignscope.speech.settings import Settings
@@ -17,6 +18,9 @@ class Product:
     content: str = ""
     notes: tuple[str, ...] = ()
     error: str | None = None
+    fit: float | None = None
+    refused: bool = False  # the text is not what was said
+    traceback: str | None = None  # of an error that nobody foresaw
 
 
 def produce(
@@ -25,10 +29,12 @@ def produce(
     """Align and format one recording. Only a fault that all recordings share is raised."""
     try:
         result = speech.align(recording, settings, progress)
-        return Product(annotation.dumps(in_units(result.annotation, unit), format), result.notes)
+        return Product(
+            annotation.dumps(in_units(result.annotation, unit), format), result.notes, fit=result.annotation.fit
+        )
     except ModelError:
         raise
     except AlignscopeError as error:
-        return Product(error=str(error))
+        return Product(error=str(error), refused=isinstance(error, MismatchError))
     except Exception as error:  # one odd file must not cost a night's run
-        return Product(error=f"Unexpected {type(error).__name__}: {error}")
+        return Product(error=f"Unexpected {type(error).__name__}: {error}", traceback=traceback.format_exc())
