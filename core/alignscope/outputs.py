@@ -1,8 +1,8 @@
 """The rule for every command: it replaces no file that it reads, and none that a person has written or edited.
 
-So what the commands write is listed, with a digest. A command that fills a folder keeps its ledger in that folder, which
-can then be moved or shared. One that writes a lone file keeps it in the user's data folder, and leaves nothing beside
-the file.
+So what the commands write is listed, with a digest. A command that fills a folder keeps its ledger in that folder,
+which can then be moved or shared. One that writes a lone file keeps it in the user's data folder, and leaves nothing
+beside the file.
 """
 
 import hashlib
@@ -87,10 +87,6 @@ class History:
     def ever_wrote(self, command: Command, path: Path) -> bool:
         """Whether the file began as this command's output. It may have been edited since."""
         return any(entry.command == command for entry in self.entries(path))
-
-    def left_by(self, command: Command, path: Path) -> bool:
-        """Whether the file is this command's untouched output."""
-        return self.ever_wrote(command, path) and (entry := self.origin(path)) is not None and entry.command == command
 
     def within(self, folder: Path) -> _Ledger:
         return self._ledger(folder / LEDGER_NAME, folder)

@@ -52,7 +52,7 @@ def align(
         bool,
         typer.Option(
             "--overwrite",
-            help="Also replace files that someone wrote or edited; in a corpus, redo all. Never an input.",
+            help="Also replace files that someone wrote or edited, and redo a corpus. Never an input.",
         ),
     ] = False,
     scheduler: Annotated[

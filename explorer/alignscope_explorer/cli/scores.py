@@ -34,9 +34,8 @@ def print_tables(whole: Evaluation, by_name: Mapping[str, Evaluation]) -> None:
         soft_wrap=True,
     )
     if phones:
-        console.print(
-            f"{counted(len(phones.errors), 'phone')} matched, of {phones.reference_words:,} and {phones.hypothesis_words:,}."
-        )
+        matched = counted(len(phones.errors), "phone")
+        console.print(f"{matched} matched, of {phones.reference_words:,} and {phones.hypothesis_words:,}.")
     console.print()
     console.print(table)
     named = ((name, error) for name, part in by_name.items() for error in part.errors if error.worst > 0.0005)

@@ -87,7 +87,7 @@ def _entries(side: Path, tier: str | None, order: tuple[str, ...]) -> list[_Entr
         return [_Entry(side.stem, side, partial(read, side, tier))]
     entries: dict[str, _Entry] = {}
     history = History()
-    files = (path for path in visible_files(side) if is_annotation(path) and not history.left_by("evaluate", path))
+    files = (path for path in visible_files(side) if is_annotation(path) and not history.ever_wrote("evaluate", path))
     for path in sorted(files, key=lambda path: order.index(format_of(path).name)):
         name = path.relative_to(side).with_suffix("").as_posix()
         entries.setdefault(name, _Entry(name, path, partial(read, path, tier)))

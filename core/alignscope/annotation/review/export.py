@@ -111,7 +111,7 @@ def export_corpus(
     targets = _targets(store, Path(out), entry.suffix)
     if not targets:
         raise InputError(f"{store.folder.name} has no reviews yet.")
-    outputs = Outputs("export", _originals(store), overwrite=overwrite, folder=Path(out))
+    outputs = Outputs("export", _originals(store), overwrite=overwrite)
     if clash := next(filter(outputs.is_input, targets.values()), None):
         raise InputError(f"{clash} is an original, and originals are never replaced. Export to another folder.")
     files, left_alone = [], []
