@@ -73,7 +73,7 @@ def load_emissions(
         fields["tokens"] = _tokens(arrays["tokens"], scores.shape[1], path)
     if "version" in arrays and np.shape(arrays.get("spectrum", ()))[1:] == (BANDS,):
         fields["spectrum"] = arrays["spectrum"]
-    if "version" in arrays and np.ndim(arrays.get("phone_scores")) == 2:
+    if "version" in arrays and np.ndim(arrays.get("phone_scores", ())) == 2:
         fields["phone_scores"] = arrays["phone_scores"]
     labels = _labels(vocabulary, arrays, path, vocabularies_for(path) if beside is None else beside)
     emissions = Emissions.from_scores(scores, labels, name=path.name, **fields)
