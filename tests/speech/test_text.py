@@ -1,4 +1,5 @@
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,6 +36,21 @@ def spans(emissions, text, **options):
         ("XIV", "the fourteenth"),
         ("R&D", "r and d"),
         ("self-made", "self made"),
+        ("1914–18", "nineteen fourteen to eighteen"),
+        ("1914–18", "nineteen fourteen to nineteen eighteen"),
+        ("1939-1945", "nineteen thirty nine through nineteen forty five"),
+        ("10%-20%", "ten percent to twenty percent"),
+        ("$5–10", "five to ten dollars"),
+        ("9:00–10:30", "nine to ten thirty"),
+        ("555-0134", "five five five oh one three four"),
+        ("(-5)", "minus five"),
+        ("“−0.5”", "negative zero point five"),
+        ("2/3/2019", "february third twenty nineteen"),
+        ("2/3/2019", "the second of march two thousand and nineteen"),
+        ("2/3/2019", "two three two thousand nineteen"),
+        ("25.12.1999,", "december the twenty fifth nineteen ninety nine"),
+        ("2019-03-02", "march second twenty nineteen"),
+        ("12/25/99", "twelve twenty five ninety nine"),
     ],
 )
 def test_a_word_comes_out_as_written_and_covers_what_was_said(say, written, said):
@@ -73,6 +89,87 @@ def test_numbers_are_read_in_the_language_given(say):
         align_recording(say("a"), "a", language="xx")
 
 
+def test_an_abbreviation_before_a_number_is_read_in_full(say):
+    emissions = say("see pages ten to twenty of number five i said no")
+    words = align_recording(emissions, "See pp. 10–20 of No. 5, I said no.").annotation.words
+    assert [word.reading for word in words] == [
+        None,
+        "pages",
+        "ten to twenty",
+        None,
+        "number",
+        "five",
+        None,
+        None,
+        None,
+    ]
+    assert min(word.confidence for word in words) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("language", "written", "said"),
+    [
+        ("pl", "0", "zero"),
+        ("de", "1962", "neunzehnhundertzweiundsechzig"),
+        ("deu", "1962", "eintausendneunhundertzweiundsechzig"),
+        ("sv", "1913", "nittonhundratretton"),
+        ("pt-BR", "16", "dezesseis"),
+    ],
+)
+def test_numbers_in_other_languages(say, language, written, said):
+    word = align_recording(say(f"anno {said} ende"), f"anno {written} ende", language=language).annotation.words[1]
+    assert (word.status, word.reading) == ("aligned", said)
+
+
+@pytest.mark.parametrize("code", ["est", "english", "enx", "des", "", "e"])
+def test_an_unknown_language_is_not_taken_for_another(say, code):
+    with pytest.raises(InputError, match="Choose from"):
+        align_recording(say("a"), "a", language=code)
+
+
+def test_a_language_that_chose_the_adapter_needs_no_numbers(say):
+    transcript = Transcript.from_text("tere 21", replace(say("tere"), language="est"), language="est")
+    assert transcript.estimated.tolist() == [False, True]
+
+
+def test_no_language_fails_on_a_number(say):
+    from num2words import CONVERTER_CLASSES
+
+    for language in CONVERTER_CLASSES:
+        assert len(Transcript.from_text("a 0 0,5 1962 100e 1/2/2003 10000000", say("a"), language=language)) == 7
+
+
+@pytest.mark.parametrize(
+    ("text", "units"),
+    [
+        ("วันนี้เราไปทำงาน", ["วัน", "นี้", "เรา", "ไป", "ทำ", "งา", "น"]),
+        ("ສະບາຍດີ", ["ສະ", "ບາ", "ຍ", "ດີ"]),
+        ("ខ្ញុំស្រឡាញ់", ["ខ្ញុំ", "ស្រ", "ឡាញ់"]),
+        ("မြန်မာစာ", ["မြန်", "မာ", "စာ"]),
+        ("བཀྲ་ཤིས་", ["བཀྲ་", "ཤིས་"]),
+    ],
+)
+@pytest.mark.parametrize("suffix", [".TextGrid", ".srt", ".vtt", ".ctm", ".json"])
+def test_scripts_without_spaces_have_units_that_survive_a_round_trip(say, tmp_path, text, units, suffix):
+    letters = [[letter for letter in unit if letter != "་"] for unit in units]
+    labels = [*letters[0], "_", "_", *(letter for unit in letters[1:] for letter in unit)]
+    timed = align_recording(say(labels, ("<pad>", "|", *sorted(set(text) - {"་"}))), text).annotation
+    assert [(word.text, word.status) for word in timed.words] == [(unit, "aligned") for unit in units]
+    assert ["".join(token.text for token in word.tokens) for word in timed.words] == list(map("".join, letters))
+    assert timed.words[1].start - timed.words[0].end > 0.2
+    annotation.write(timed, path := tmp_path / f"a{suffix}")
+    assert read_transcript(path).replace("\n", "") == text
+
+
+def test_japanese_is_never_romanized_as_mandarin(say):
+    for text, language in [("私は学生です", "en"), ("東京", "ja")]:
+        with pytest.raises(InputError, match="as Mandarin"):
+            align_recording(say("watashi"), text, language=language, romanize=True)
+    for text, said in [("さくら", "sakura"), ("你好", "nihao")]:
+        words = align_recording(say(said), text, romanize=True).annotation.words
+        assert "".join(token.text for word in words for token in word.tokens) == said.upper()
+
+
 def test_real_speech_chooses_the_reading_of_a_year(shared_data):
     from alignscope.speech import load_emissions
 
@@ -105,7 +202,7 @@ def test_words_and_separators_give_back_the_text():
     assert [word.line for word in words] == [0] * 5 + [1] * 8
 
 
-@pytest.mark.parametrize("tag", ["[laughter]", "<VOCNOISE>", "[door slams]"])
+@pytest.mark.parametrize("tag", ["[laughter]", "<VOCNOISE>", "[door slams]", "(laughs)"])
 def test_a_tag_is_not_spelled_out_and_moves_nothing(say, tag):
     emissions = say("well _____that was funny")
     words = align_recording(emissions, f"well {tag} that was funny").annotation.words

@@ -8,21 +8,26 @@ import regex
 
 from alignscope.annotation.model import Word
 
-# Scripts written without spaces, and their punctuation.
-_UNSPACED = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u3000-\u303f\u30fc\uff00-\uffef]"
+UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ーｰ]&&[\p{L}\p{Nl}]]"
+"""A letter of a script that is written without spaces, for `regex.V1`."""
+
+_TAKES_NO_SPACE = regex.compile(  # such a letter with its marks, or the punctuation of these scripts
+    rf"{UNSPACED}\p{{M}}*|[[\u3000-\u303f\uff00-\uffef\u0f0b-\u0f14\u104a\u104b\u17d4\u17d5]&&\p{{P}}]", regex.V1
 )
+_ENDS_UNSPACED = regex.compile(rf"(?r)(?:{_TAKES_NO_SPACE.pattern})\Z", regex.V1)
 _LONGEST_UNSPACED_WORD = 8
 
 
 def usual_separator(before: str, after: str) -> str:
     """What stands between two words of a line."""
-    return "" if _UNSPACED.search(before[-1:] + after[:1]) else " "
+    return "" if _ENDS_UNSPACED.match(before) or _TAKES_NO_SPACE.match(after) else " "
 
 
 def are_phrases(labels: Sequence[str]) -> bool:
     """Whether labels are utterances rather than words. A word tier may hold the odd "New York"."""
-    phrases = sum(len(label.split()) > 1 or len(_UNSPACED.findall(label)) > _LONGEST_UNSPACED_WORD for label in labels)
+    phrases = sum(
+        len(label.split()) > 1 or len(_TAKES_NO_SPACE.findall(label)) > _LONGEST_UNSPACED_WORD for label in labels
+    )
     return 3 * phrases > len(labels)
 
 

@@ -1,9 +1,10 @@
 """Letting the audio choose between the readings of a word: is 1455 a year or an amount?"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 import alignscope as als
 from alignscope.speech.acoustic.emissions import Emissions
@@ -12,6 +13,8 @@ from alignscope.speech.text.transcript import Reading, Transcript
 
 CONTEXT_WORDS = 2
 MAX_WINDOW_WORDS = 50  # more lie between two spoken words only in a passage that was left out
+
+LIKELIEST = NEAREST = 8  # how many of a date's or a range's dozens of readings are scored
 
 _UNKNOWN_READING = Reading((als.WILDCARD,))
 
@@ -34,21 +37,30 @@ def choose_readings(
     for word in in_doubt:
         before, after = int(spoken.searchsorted(word)), int(spoken.searchsorted(word, side="right")) + 1
         in_use = transcript.readings[word][0]
-        if emissions.heard(ends[before], starts[after]) == emissions.speller.read(in_use.tokens):
+        if (heard := emissions.heard(ends[before], starts[after])) == emissions.speller.read(in_use.tokens):
             continue
         before, after = max(before + 1 - CONTEXT_WORDS, 0), min(after - 1 + CONTEXT_WORDS, len(places) - 1)
         if places[after] - places[before] < MAX_WINDOW_WORDS:
             part = transcript.part(places[before], places[after] + 1)
-            scored = _scored_readings(emissions, part, word - places[before], starts[before], ends[after], costs)
+            ways = _shortlist(emissions, transcript.readings[word], heard)
+            scored = _scored_readings(
+                emissions, part, word - places[before], ways, (starts[before], ends[after]), costs
+            )
             if (best := max(scored, key=lambda pair: pair[0], default=(0, in_use))[1]) != in_use:
                 choices[word] = best
     return choices
 
 
+def _shortlist(emissions: Emissions, ways: Sequence[Reading], heard: str) -> list[Reading]:
+    """The likeliest readings, and those that are nearest to what the model heard."""
+    others = sorted(ways[LIKELIEST:], key=lambda way: Indel.distance(emissions.speller.read(way.tokens), heard))
+    return [*ways[:LIKELIEST], *others[:NEAREST]]
+
+
 def _scored_readings(
-    emissions: Emissions, part: Transcript, word: int, start: int, stop: int, costs: Costs
+    emissions: Emissions, part: Transcript, word: int, ways: Sequence[Reading], frames: tuple[int, int], costs: Costs
 ) -> Iterator[tuple[float, Reading]]:
-    ways = part.readings[word]
+    start, stop = frames
     is_number = any(map(str.isdigit, part.words[word])) and math.isfinite(costs.word + costs.wildcard)
     for reading in (*ways, _UNKNOWN_READING) if is_number else ways:
         trial = part.with_readings({word: reading})

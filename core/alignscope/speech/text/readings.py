@@ -10,10 +10,11 @@ from itertools import islice, product
 
 import regex
 
-from alignscope.errors import InputError
+from alignscope.speech.text.languages import check_language as check_language
+from alignscope.speech.text.languages import reads_numbers
 from alignscope.speech.text.words import SPOKEN_SYMBOLS
 
-MAX_READINGS = 16
+MAX_READINGS = 64
 
 
 def _table(rows: str) -> dict[str, list[str]]:
@@ -27,6 +28,11 @@ _ABBREVIATIONS = _table(
     "inc incorporated, vol volume, approx approximately, feb february, aug august, sept september, oct october,"
     "nov november, dec december, ok okay/o k, e.g for example/e g, i.e that is/i e"
 )
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_BEFORE_NUMBERS = {month[:3]: [month] for month in _MONTHS} | _table(
+    "p page/p, pp pages/page/p p, no number, nos numbers, fig figure, figs figures, ch chapter, chap chapter,"
+    "sec section, para paragraph, art article, eq equation, v verse/version, vv verses, c circa/about, ca circa/about"
+)
 _UNITS = _table(
     "km kilometers/kilometer, kg kilograms/kilogram/kilos, cm centimeters, mm millimeters, mg milligrams,"
     "ml milliliters, lb pounds/pound, lbs pounds, oz ounces, ft feet/foot, mph miles per hour/miles an hour,"
@@ -34,58 +40,77 @@ _UNITS = _table(
     "c celsius/c, f fahrenheit/f, bn billion, x times/x"
 )
 _SYMBOLS = _table(
-    "% percent/per cent, & and, + plus, = equals, @ at, # number, ° degrees, × times/by, ¢ cents, § section,"
+    "% percent/per cent, & and, + plus, = equals, @ at, # number, ° degrees, × times/by, ± plus or minus/plus minus, ¢ cents, § section,"
     "$ dollars/dollar, £ pounds/pound, € euros/euro"
 )
 _CURRENCIES = _table("$ dollar/cent, £ pound/pence, € euro/cent, ¥ yen/sen, ₹ rupee/paise")
 _FRACTIONS = _table("1/2 a half/one half/and a half/half, 1/4 a quarter/one quarter, 3/4 three quarters")
+_SIGNS = _table("minus minus/negative/, range to//through/and/until/dash, dot dot")
+_YEARS_IN_HUNDREDS = ("de", "nl", "da", "no", "fi")  # num2words adds an era or the word "year" in some others
+_SHORT_RANGE = regex.compile(r"(?<!\d)(\d\d?)(\d\d[-–])(\d\d)(?![\d-])")  # 1914–18
+_MONEY_RANGE = regex.compile(r"([$£€¥₹])([\d.,]+[-–])[$£€¥₹]?(?=\d)")  # $5–10
 _SCALES = ("thousand", "million", "billion", "trillion")
 _NUMBERED = ("chapter", "part", "book", "volume", "act", "scene", "war", "section", "sonnet", "canto")
 _ROMAN = regex.compile(r"(?=.)c{0,3}(xc|xl|l?x{0,3})(ix|iv|v?i{0,3})|m{1,2}(cm|cd|d?c{0,3})(?1)(?2)(?<=...)")
 _ROMAN_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100, "d": 500, "m": 1000}
 
-_PLAIN_FORMS = str.maketrans(dict.fromkeys("’‘ʼ`´", "'") | {"⁄": "/", "−": "-", "№": "#"})
+_PLAIN_FORMS = str.maketrans(dict.fromkeys("’‘ʼ`´", "'") | dict.fromkeys("−‐‑‒", "-") | {"⁄": "/", "№": "#"})
+_INVISIBLE = regex.compile(r"\p{Cf}")
 _LETTERS = r"[\p{L}\p{M}]+(?:'[\p{L}\p{M}]+)*"
 _NUMBER = r"\d+(?:[.,]\d+)*|(?<![\p{L}\d.])\.\d+"
 _MONEY = f"[{''.join(_CURRENCIES)}]"
 _PARTS = regex.compile(
-    rf"(?P<money>{_MONEY}(?:{_NUMBER})(?:k|m|bn)?|(?:{_NUMBER}){_MONEY})"
+    r"(?P<date>(?<![\d/.-])(?:\d\d?[/.-]\d\d?[/.-](?:[12]\d{3}|(?<!\.)\d\d)|[12]\d{3}[/-]\d\d[/-]\d\d)"
+    r"(?![/.-]?\d))"
+    rf"|(?P<money>{_MONEY}(?:{_NUMBER})(?:k|m|bn)?|(?:{_NUMBER}){_MONEY})"
     r"|(?P<time>\d{1,2}:\d\d(?!\d))"
     r"|(?P<fraction>(?<![\d/])\d/\d{1,2}(?![\d/]))"
     r"|(?P<ordinal>\d[\d,]*(?:st|nd|rd|th|er|re|e|o|a)\b)"
     r"|(?P<plural>\d+'?s\b)"
     rf"|(?P<number>{_NUMBER})"
-    r"|(?P<minus>^-(?=\d))|(?P<range>(?<=\d)[-–](?=\d))|(?P<dot>\.(?=(?:com|org|net|edu|gov|io)\b))"
+    rf"|(?P<minus>(?<=^[\p{{Ps}}\p{{Pi}}\"'~]{{0,4}}|=)[-–](?={_MONEY}?\.?\d))"
+    rf"|(?P<range>(?<=\d(?:[%°]|\p{{L}}{{1,2}})?)[-–](?={_MONEY}?\d))"
+    r"|(?P<dot>\.(?=(?:com|org|net|edu|gov|io)\b))"
     rf"|(?P<letters>{_LETTERS})"
     rf"|(?P<symbol>[{''.join(_SYMBOLS)}])"
 )
 _PLAIN = regex.compile(rf"[\p{{P}}--[{SPOKEN_SYMBOLS}#]]*({_LETTERS})[\p{{P}}--[{SPOKEN_SYMBOLS}]]*", regex.V1)
 
 
-def check_language(language: str) -> None:
-    if language == "en":
-        return
-    from num2words import CONVERTER_CLASSES
+def readings(
+    word: str, language: str = "en", previous: str = "", following: str = "", *, heading: bool = False
+) -> tuple[str, ...]:
+    """Lower-case ways to say `word` between its neighbours, or as a `heading`. There may be none.
 
-    if language not in CONVERTER_CLASSES and language[:2] not in CONVERTER_CLASSES:
-        raise InputError(f"Numbers cannot be read in {language!r}. Choose from: {', '.join(CONVERTER_CLASSES)}.")
-
-
-def readings(word: str, language: str = "en", previous: str = "", *, heading: bool = False) -> tuple[str, ...]:
-    """Lower-case ways to say `word`, which follows `previous` and may be a `heading`. There may be none."""
-    text = _fold(word)
-    bare = plain[1] if (plain := _PLAIN.fullmatch(text)) else None
+    `language` is as `language_of` gives it.
+    """
+    text, bare = _fold(word), _bare(word)
     if bare == "i" and not heading and _fold(previous) not in _NUMBERED:
         return ("i",)
     if bare in _SCALES and (sign := regex.match(_MONEY, previous)):  # $5 million: five million dollars
         return f"{bare} {_CURRENCIES[sign[0]][0]}s", f"{bare} {_CURRENCIES[sign[0]][0]}", bare
+    if bare in _BEFORE_NUMBERS and language.startswith("en") and text.endswith(".") and following[:1].isdigit():
+        return *_BEFORE_NUMBERS[bare], bare
     return _readings(text, language)
+
+
+def depends_on_neighbours(word: str) -> bool:
+    return (bare := _bare(word)) == "i" or bare in _SCALES or bare in _BEFORE_NUMBERS
+
+
+@lru_cache(maxsize=1 << 16)
+def _bare(word: str) -> str:
+    """The letters of a word that has nothing else to say, or else ""."""
+    return plain[1] if (plain := _PLAIN.fullmatch(_fold(word))) else ""
 
 
 @lru_cache(maxsize=1 << 16)
 def _fold(word: str) -> str:
+    if word.isascii():
+        return word.lower().replace("`", "'")
     spaced = regex.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", word.translate(_PLAIN_FORMS))  # or 1½ would become 11/2
-    return regex.sub(r"\p{Cf}", "", unicodedata.normalize("NFKC", spaced)).translate(_PLAIN_FORMS).lower()
+    plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", spaced)).translate(_PLAIN_FORMS).lower()
+    return plain.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")  # NFKC splits Thai and Lao "am"
 
 
 @lru_cache(maxsize=1 << 16)
@@ -96,14 +121,28 @@ def _readings(text: str, language: str) -> tuple[str, ...]:
     if _ROMAN.fullmatch(bare):
         numerals = _roman(bare, language)
         ways = [bare, *numerals] if bare in ("i", "mix", "liv", "li", "xi", "vi", "c") else [*numerals, *ways]
+    if bare.isalpha():
+        return tuple(dict.fromkeys([*ways, *_part("letters", bare, language, False)]))
+    in_full = dict.fromkeys([_MONEY_RANGE.sub(r"\2\1", text), text, _SHORT_RANGE.sub(r"\1\2\g<1>\3", text)])
+    for form in in_full:
+        ways += _by_parts(form, language)[: MAX_READINGS // len(in_full)]
+    return tuple(dict.fromkeys(ways))[:MAX_READINGS]
+
+
+def _by_parts(text: str, language: str) -> list[str]:
     in_code = any(map(str.isdigit, text))  # 5km, AB123
     parts = [_part(str(part.lastgroup), part[0], language, in_code) for part in _PARTS.finditer(text)]
-    if parts and all(parts):
-        # Vary one part at a time before varying several, so that the limit cuts off the unlikely ones.
-        firsts = [options[0] for options in parts]
-        single = ([*firsts[:at], way, *firsts[at + 1 :]] for at, options in enumerate(parts[:8]) for way in options)
-        ways += [" ".join(choice) for choice in (*single, *islice(product(*parts), MAX_READINGS))]
-    return tuple(filter(None, dict.fromkeys(" ".join(way.split()) for way in ways)))[:MAX_READINGS]
+    if not parts or not all(parts):
+        return []
+    parts = [list(dict.fromkeys(options)) for options in parts]
+    # Vary one part at a time before varying several, so that the limit cuts off the unlikely ones.
+    firsts = [options[0] for options in parts]
+    single = ([*firsts[:at], way, *firsts[at + 1 :]] for at, options in enumerate(parts[:8]) for way in options)
+    ways = [" ".join(choice) for choice in single]
+    if regex.fullmatch(r"\W*\d+(?:-\d+)+\W*", text):  # a telephone number
+        ways += _digits(regex.sub(r"\D", "", text), language)
+    ways += map(" ".join, islice(product(*parts), MAX_READINGS))
+    return list(filter(None, dict.fromkeys(" ".join(way.split()) for way in ways)))
 
 
 def _part(kind: str, text: str, language: str, in_code: bool) -> list[str]:
@@ -112,7 +151,7 @@ def _part(kind: str, text: str, language: str, in_code: bool) -> list[str]:
         if not language.startswith("en") or not text.isascii():
             return [text]
         units = _UNITS.get(text, []) if in_code or len(text) > 2 or text in ("km", "kg", "cm", "ft", "lb") else []
-        initials = 1 < len(text) <= 5 and (in_code or not regex.search("[aeiouy']", text))  # BBC
+        initials = 1 < len(text) <= 5 and (in_code or set(text).isdisjoint("aeiouy'"))  # BBC
         return [*units, *([" ".join(text)] if initials else []), text]
     digits = regex.findall(r"\d+", text)
     if kind == "ordinal":
@@ -120,7 +159,11 @@ def _part(kind: str, text: str, language: str, in_code: bool) -> list[str]:
     if kind == "number":
         return _number(text, language)
     if not language.startswith("en"):
+        if kind == "date":
+            return [" ".join(way) for way in product(*(_number(part, language)[:2] for part in digits))]
         return [""] if kind == "range" else []
+    if kind == "date":
+        return _date(digits)
     if kind == "money":
         return _money(text)
     if kind == "time":
@@ -132,22 +175,27 @@ def _part(kind: str, text: str, language: str, in_code: bool) -> list[str]:
         return [*_FRACTIONS.get(text, [f"{top} {bottom}{'s' * (top != 'one')}"]), *others]
     if kind == "plural":
         return [regex.sub("y$", "ie", way) + "s" for way in _number(digits[0], "en")[:2]]
-    return {"minus": ["minus", "negative", ""], "range": ["to", ""], "dot": ["dot"]}.get(kind) or _SYMBOLS[text]
+    return _SIGNS.get(kind) or _SYMBOLS[text]
 
 
 def _say(number: str, language: str, form: str = "cardinal") -> list[str]:
     """num2words' reading, in a list that is empty if it has none."""
+    return [words] if len(number) <= 18 and (words := _in_words(number, language, form)) else []
+
+
+@lru_cache(maxsize=1 << 14)
+def _in_words(number: str, language: str, form: str) -> str:
     from decimal import Decimal
 
     from num2words import num2words
 
-    if len(number) > 18:
-        return []
+    if not reads_numbers(language):  # num2words would go by the first two letters
+        return ""
     try:
         words = num2words(Decimal(number) if "." in number else int(number), lang=language, to=form)
-    except (NotImplementedError, OverflowError, TypeError, ValueError, KeyError, AttributeError):
-        return []
-    return [" ".join(regex.findall(_LETTERS, str(words).lower()))]
+    except Exception:  # each language's converter has its own ways of failing
+        return ""
+    return " ".join(regex.findall(_LETTERS, str(words).lower()))
 
 
 def _number(text: str, language: str) -> list[str]:
@@ -155,11 +203,47 @@ def _number(text: str, language: str) -> list[str]:
         decimal = _say(text.replace(",", "."), language) if regex.fullmatch(r"\d+[.,]\d+", text) else []
         grouped = regex.fullmatch(r"\d+([.,]\d{3})*", text)
         whole = regex.sub(r"\D", "", text)
-        forms = ("cardinal", "year", "ordinal") if grouped else ()
-        return [*(way for form in forms for way in _say(whole, language, form)), *decimal, *_digits(whole, language)]
+        said = [way for form in ("cardinal", "ordinal") if grouped for way in _say(whole, language, form)]
+        return [*_year(text, language), *said, *decimal, *filter(None, _digits(whole, language))]
     if regex.fullmatch(r"\d{1,3}(,\d{2,3})*,\d{3}(\.\d+)?", text):
         return _english(text.replace(",", ""), year=False)
     return _english(text, year=True)
+
+
+def _year(text: str, language: str) -> list[str]:
+    """The reading in hundreds, in the languages other than English that have one."""
+    if not regex.fullmatch(r"1[1-9]\d\d", text):
+        return []
+    if language == "sv":
+        return [f"{_say(text[:2], 'sv')[0]}hundra{_say(text[2:], 'sv')[0] * (text[2:] != '00')}"]
+    return _say(text, language, "year") if language in _YEARS_IN_HUNDREDS else []
+
+
+def _date(fields: list[str]) -> list[str]:
+    """Whether the day or the month stands first is for the audio to tell."""
+    year_first = len(fields[0]) == 4
+    year, first, second = fields if year_first else (fields[2], *fields[:2])
+    years = (
+        _number(year, "en")[:4] if len(year) == 4 else [_pair(year), f"twenty {_pair(year)}", f"nineteen {_pair(year)}"]
+    )
+    years = list(
+        dict.fromkeys([*years[:2], years[1].replace(" and ", " "), years[0].replace(" and ", " "), *years[2:]])
+    )[:3]
+    days = []
+    for month, day in [(first, second)] if year_first else [(first, second), (second, first)]:
+        if 1 <= int(month) <= 12 and 1 <= int(day) <= 31:
+            name, nth, number = _MONTHS[int(month) - 1], _say(day, "en", "ordinal")[0], _say(day, "en")[0]
+            days += [f"{name} {nth}", f"the {nth} of {name}", f"{nth} of {name}", f"{name} the {nth}"]
+            days += [f"{nth} {name}", f"{name} {number}", f"the {nth} of the {_say(month, 'en', 'ordinal')[0]}"]
+    ways = []
+    for said in years:
+        ways += [f"{day} {said}" for day in days]
+        for pair in (
+            [_say(part, "en")[0] for part in (first, second)],
+            [_number(part, "en")[0] for part in (first, second)],
+        ):
+            ways += [link.join([said, *pair] if year_first else [*pair, said]) for link in (" ", " slash ")]
+    return ways
 
 
 def _english(text: str, *, year: bool) -> list[str]:

@@ -1,22 +1,25 @@
 """The words of a transcript, linked to the tokens that a model's vocabulary spells them with."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import chain
+from functools import cache, cached_property
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
 import alignscope as als
+from alignscope.annotation.spacing import UNSPACED
 from alignscope.errors import InputError
 from alignscope.speech.acoustic.emissions import Emissions
-from alignscope.speech.text.readings import check_language, readings
-from alignscope.speech.text.words import UNSPACED, WrittenWord, is_tag, require_words, split_words
+from alignscope.speech.text.languages import language_of, require_use
+from alignscope.speech.text.readings import depends_on_neighbours, readings
+from alignscope.speech.text.words import WrittenWord, is_tag, require_words, split_words
 
-_IS_UNSPACED = regex.compile(UNSPACED)
+_IS_UNSPACED = regex.compile(UNSPACED, regex.V1)
+_IS_PLAIN = regex.compile(r"[\p{L}\p{M}']+")
 _ENDS_SENTENCE = regex.compile(r"[.!?…。！？][\p{Pe}\p{Pf}\"']*$")
 
 
@@ -56,23 +59,25 @@ class Transcript:
         cls, words: Sequence[WrittenWord | str], emissions: Emissions, *, language: str = "en", romanize: bool = False
     ) -> "Transcript":
         """Exactly one word for each given, whatever it holds."""
-        check_language(language)
+        require_use(language, emissions.language)
+        language = language_of(language)
         written = tuple(WrittenWord(word) if isinstance(word, str) else word for word in words)
-        speller = _Speller(emissions, romanize)
-        spelled, delimited = [], []
+        if romanize:
+            _check_romanization("".join(word.text for word in written), language, emissions)
+        speller = _Speller(emissions, language, romanize)
+        spelled, delimited, joined = [], [], False
         for before, word, after in zip((None, *written), written, (*written[1:], None), strict=False):
-            heading = before is None or (before.line != word.line and (after is None or after.line != word.line))
-            tag = is_tag(word.text)  # often a noise, after which the model writes no delimiter
-            ways = () if tag else readings(word.text, language, before.text if before else "", heading=heading)
-            spelled.append(speller.spell(word.text, ways, starts_word=not (before and _run_together(before, word))))
-            delimited.append(after is not None and not tag and not _run_together(word, after))
+            spelled.append(speller.spell(word, before, after, starts_word=not joined))
+            joined = after is not None and not word.separator and _run_together(word, after)
+            # A tag is often a noise, after which the model writes no delimiter.
+            delimited.append(after is not None and not joined and not is_tag(word.text))
         return cls(written, tuple(spelled), tuple(delimited), emissions.vocabulary, emissions.delimiter)
 
     @classmethod
     def from_emissions(cls, emissions: Emissions, *, language: str = "en", romanize: bool = False) -> "Transcript":
         """The transcript that was saved with the emissions. Saved tokens are kept exactly."""
         saved = None if emissions.tokens is None else emissions.tokens.tolist()
-        if emissions.text is not None:
+        if emissions.text is not None and not (saved and emissions.speller.is_phonetic):
             transcript = cls.from_text(emissions.text, emissions, language=language, romanize=romanize)
             if saved is None or transcript.tokens.tolist() == saved:
                 return transcript
@@ -86,13 +91,18 @@ class Transcript:
                 not groups
                 or not has_words
                 or groups[-1][-1] == emissions.delimiter
+                or token == als.WILDCARD
+                or (groups[-1][-1] == als.WILDCARD and token != emissions.delimiter)
                 or pieces[token][:1] == " " != pieces[token]
             ):
                 groups.append([])
             groups[-1].append(token)
         delimited = tuple(len(group) > 1 and group[-1] == emissions.delimiter for group in groups)
         spellings = [tuple(group[: len(group) - follows]) for group, follows in zip(groups, delimited, strict=True)]
-        written = tuple(WrittenWord(emissions.speller.read(way) or emissions.vocabulary[way[0]]) for way in spellings)
+        written = tuple(
+            WrittenWord("*" if way[0] == als.WILDCARD else emissions.speller.read(way) or emissions.vocabulary[way[0]])
+            for way in spellings
+        )
         ways = tuple((Reading(way),) for way in spellings)
         return cls(written, ways, delimited, emissions.vocabulary, emissions.delimiter)
 
@@ -132,7 +142,8 @@ class Transcript:
     @cached_property
     def sentences(self) -> np.ndarray:
         """int64 (sentences, 2): each sentence's half-open range of words."""
-        return self._ranges(np.array([bool(_ENDS_SENTENCE.search(word)) for word in self.words[:-1]], bool))
+        ends = [not word[-1:].isalnum() and bool(_ENDS_SENTENCE.search(word)) for word in self.words[:-1]]
+        return self._ranges(np.array(ends, bool))
 
     def with_readings(self, choices: Mapping[int, Reading]) -> "Transcript":
         """The same words, with these readings in use."""
@@ -158,36 +169,44 @@ class Transcript:
 class _Speller:
     """Spells each distinct word once."""
 
-    def __init__(self, emissions: Emissions, romanize: bool) -> None:
-        self._vocabulary, self._romanize = emissions.speller, romanize
+    def __init__(self, emissions: Emissions, language: str, romanize: bool) -> None:
+        self._vocabulary, self._language, self._romanize = emissions.speller, language, romanize
         self._gap = () if emissions.delimiter is None else (emissions.delimiter,)
         self._habits = _habits(emissions) if emissions.speller.has_subwords else {}
-        self._known: dict[object, tuple[Reading, ...]] = {}
+        self._known: dict[tuple[str, bool], tuple[Reading, ...]] = {}
+        self._spelling = cache(self._spelling_of)
 
-    def spell(self, word: str, ways: tuple[str, ...], *, starts_word: bool) -> tuple[Reading, ...]:
-        key = word, ways, starts_word
-        if key not in self._known:
-            letters = "".join(filter(str.isalnum, word)).lower()
-            if ways and any(map(str.isdigit, letters)):
-                ways = (*ways, letters)  # some vocabularies have digits
-            found = {
-                tokens: Reading(tokens, None if len(ways) == 1 and way.replace("'", "").isalpha() else way)
-                for way in ways
-                if (tokens := self._tokens(way, starts_word))
-            }
-            self._known[key] = tuple(found.values()) or (Reading((als.WILDCARD,)),)
-        return self._known[key]
+    def spell(
+        self, word: WrittenWord, before: WrittenWord | None, after: WrittenWord | None, *, starts_word: bool
+    ) -> tuple[Reading, ...]:
+        if known := self._known.get((word.text, starts_word)):
+            return known
+        heading = before is None or (before.line != word.line and (after is None or after.line != word.line))
+        neighbours = (before.text if before else "", after.text if after else "")
+        ways = () if is_tag(word.text) else readings(word.text, self._language, *neighbours, heading=heading)
+        if ways and any(map(str.isdigit, word.text)):
+            ways = (*ways, "".join(filter(str.isalnum, word.text)).lower())  # some vocabularies have digits
+        found = {
+            tokens: Reading(tokens, None if len(ways) == 1 and _IS_PLAIN.fullmatch(way) else way)
+            for way in ways
+            if (tokens := self._tokens(way, starts_word))
+        }
+        spelled = tuple(found.values()) or (Reading((als.WILDCARD,)),)
+        if not depends_on_neighbours(word.text):
+            self._known[word.text, starts_word] = spelled
+        return spelled
 
     def _tokens(self, reading: str, starts_word: bool) -> tuple[int, ...] | None:
         tokens: tuple[int, ...] = ()
         for word in reading.split():
-            begins = starts_word or bool(tokens)
-            habit = self._habits.get(word) if begins else None
-            spelling = habit or self._vocabulary.spell(word, starts_word=begins, romanize=self._romanize)
-            if spelling is None:
+            if (spelling := self._spelling(word, starts_word or bool(tokens))) is None:
                 return None
             tokens += (self._gap if tokens else ()) + spelling
         return tokens
+
+    def _spelling_of(self, word: str, begins: bool) -> tuple[int, ...] | None:
+        habit = self._habits.get(word) if begins else None
+        return habit or self._vocabulary.spell(word, starts_word=begins, romanize=self._romanize)
 
 
 def _habits(emissions: Emissions) -> dict[str, tuple[int, ...]]:
@@ -204,18 +223,29 @@ def _habits(emissions: Emissions) -> dict[str, tuple[int, ...]]:
 
 
 def _run_together(word: WrittenWord, after: WrittenWord) -> bool:
-    return not word.separator and bool(_IS_UNSPACED.search(word.text) or _IS_UNSPACED.search(after.text))
+    return bool(_IS_UNSPACED.search(word.text) or _IS_UNSPACED.search(after.text))
+
+
+def _check_romanization(text: str, language: str, emissions: Emissions) -> None:
+    """A Chinese character is romanized as Mandarin, which it is not in Japanese, Korean or Cantonese."""
+    characters = regex.findall(r"\p{Han}", text)
+    lacking = [character for character in dict.fromkeys(characters) if emissions.speller.spell(character) is None]
+    japanese = language == "ja" or 20 * len(regex.findall(r"[\p{Hiragana}\p{Katakana}]", text)) > len(characters)
+    if lacking and (japanese or language in ("ko", "vi", "yue", "nan", "hak", "wuu")):
+        advice = "Write the Japanese in kana or Latin letters" if japanese else "Write them in Latin letters"
+        raise InputError(
+            f"“{''.join(lacking[:3])}” would be romanized as Mandarin. {advice}, or choose a model for this language."
+        )
 
 
 def _check_script(transcript: Transcript) -> None:
     """With next to nothing to hold on to, the wildcard would share out the recording at random."""
-    lettered = [
-        (word, estimated)
-        for word, estimated in zip(transcript.words, transcript.estimated.tolist(), strict=True)
-        if any(map(str.isalpha, word)) and not is_tag(word)
-    ]
-    foreign = [word for word, estimated in lettered if estimated]
-    if len(foreign) > 0.8 * len(lettered):
+
+    def lettered(words: Iterable[str]) -> list[str]:
+        return [word for word in words if any(map(str.isalpha, word)) and not is_tag(word)]
+
+    foreign = lettered(compress(transcript.words, transcript.estimated.tolist()))
+    if foreign and len(foreign) > 0.8 * len(lettered(transcript.words)):
         raise InputError(
             f"The model cannot spell this transcript: it has no labels for the script of “{' '.join(foreign[:3])}”. "
             "Choose a model for this language, or romanize the text."

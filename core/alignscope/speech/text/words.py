@@ -1,25 +1,42 @@
 """A transcript as it was typed, cut into words that keep their spelling and what stood between them."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
 
+from alignscope.annotation.spacing import UNSPACED
 from alignscope.errors import InputError, LimitError
 
 MAX_CHARACTERS = 5_000_000  # about a hundred hours of speech
 
-# [laughter], <VOCNOISE>, {NS}, [door slams]. A longer remark in brackets may well be read aloud.
-TAG = r"\[[^\[\]\n]{1,40}\]|<[^<>\s][^<>\n]{0,39}>|\{[^{}\n]{1,40}\}"
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
+# Round brackets also hold asides that are spoken, so only these make a tag of them.
+_SOUNDS = (
+    r"laugh(?:s|ter|ing)|chuckl(?:es|ing)|giggl(?:es|ing)|sigh(?:s|ing)?|cough(?:s|ing)?|sniff(?:s|les)|gasps?|groans?"
+    r"|sobs|applause|cheer(?:s|ing)|music|noise|(?:long )?pause|silence|cross-?talk|inaudible|unintelligible"
+    r"|indistinct|clears throat"
+)
+# [laughter], <VOCNOISE>, {NS}, [door slams], (laughs). A longer remark in brackets may well be read aloud.
+TAG = rf"\[[^\[\]\n]{{1,40}}\]|<[^<>\s][^<>\n]{{0,39}}>|\{{[^{{}}\n]{{1,40}}\}}|\((?i:{_SOUNDS})(?: [\d:]+)?\.?\)"
 SPOKEN_SYMBOLS = "&%+=@$£€"
 
-_OPENING = r"[\p{Ps}\p{Pi}]*"
+# No dictionary tells where the words of these scripts end, so the unit is what can never be divided.
+_UNIT = (
+    # Thai and Lao: a consonant, the vowels around it, a final that its vowel requires, and any silent letter.
+    r"[เ-ไເ-ໄ]?[ก-ฮກ-ຮໜໝ](?:\p{M}?[\u0e31\u0e47\u0e37\u0eb1]\p{M}?[ก-ฮກ-ຮ](?![\p{M}ะาำະາຳ])|\p{M}*)[ะาำๅະາຳຽ]{0,2}(?:[ก-ฮ][ิุ]?์)?[ๆฯໆ]?"
+    r"|[\p{Tibetan}&&\p{L}][\p{Tibetan}&&[\p{L}\p{M}]]*"  # a syllable, which ends in a dot
+    # Khmer and Burmese: a stack of consonants with its vowels, and a final that is marked as one.
+    rf"|{UNSPACED}(?:[\u17d2\u1039]\p{{L}}|[\p{{M}}ﾞﾟ]|\p{{L}}(?=\u1037?[\u103a\u1039\u17cb]))*"
+)
+_OPENING = r"[\p{Ps}\p{Pi}]{0,8}"
 _CLOSING = r"[\p{Pe}\p{Pf}\p{Po}—―]*"
 _WORD = regex.compile(
-    rf"(?:{TAG})[.,;:!?]*"
-    rf"|{_OPENING}{UNSPACED}\p{{M}}*{_CLOSING}"
+    r"(?P<plain>[A-Za-z][A-Za-z'’,.;:!?]*+(?!\S))"  # most words, and much faster
+    rf"|(?:{TAG})[.,;:!?]*"
+    rf"|{_OPENING}(?:{_UNIT}){_CLOSING}"
     # Up to a space, or just past a dash that joins two words.
-    rf"|(?:(?!{UNSPACED}|{TAG}|{_OPENING}{UNSPACED}|--)[^\s—―\u200b])+(?:[—―]+|--+)?",
+    rf"|(?:(?!{TAG}|{_OPENING}{UNSPACED}|--)[^\s—―\u200b])+(?:[—―]+|--+)?",
+    regex.V1,
 )
 _SAYS_SOMETHING = regex.compile(rf"[\p{{L}}\p{{N}}]|^[{SPOKEN_SYMBOLS}][.,;:]?$|^(?:{TAG})")
 _STARTS_WITH_TAG = regex.compile(TAG)
@@ -35,7 +52,7 @@ class WrittenWord(NamedTuple):
 
 
 def is_tag(word: str) -> bool:
-    return bool(_STARTS_WITH_TAG.match(word))
+    return word[:1] in "[<{(" and bool(_STARTS_WITH_TAG.match(word))
 
 
 def has_words(text: str) -> bool:
@@ -53,10 +70,10 @@ def require_words(text: str) -> None:
 def split_words(text: str) -> list[WrittenWord]:
     """The words of `text`. Each Chinese or Japanese character is a word, and so is a tag such as [door slams]."""
     text = "\n".join(_INVISIBLE.sub("", text).splitlines())
-    matches = [match for match in _WORD.finditer(text) if _SAYS_SOMETHING.search(match[0])]
+    spans = [match.span() for match in _WORD.finditer(text) if match.lastindex or _SAYS_SOMETHING.search(match[0])]
     words, line = [], 0
-    for match, stop in zip(matches, [*(match.start() for match in matches[1:]), len(text)], strict=False):
-        separator = text[match.end() : stop]
-        words.append(WrittenWord(match[0], separator, line))
+    for (start, end), (stop, _) in pairwise([*spans, (len(text), 0)]):
+        separator = text[end:stop]
+        words.append(WrittenWord(text[start:end], separator, line))
         line += "\n" in separator
     return words
