@@ -16,8 +16,31 @@ AUDIO = (
 EMISSIONS = (".npz", ".npy", ".pt")
 VOCABULARIES = ("vocab.json", "tokens.txt")
 TIERED = (".textgrid", ".eaf")
-TRANSCRIPTS = (".txt", ".lab", ".srt", ".vtt", *TIERED, ".stm", ".ass", ".ssa", ".ctm", ".json")
+TRANSCRIPTS = (".txt", ".lab", ".srt", ".vtt", *TIERED, ".stm", ".ass", ".ssa", ".ctm", ".json", ".docx", ".odt", ".md")
 """A recording's namesake with the first of these extensions is its transcript."""
+NAMED_TRANSCRIPTS = (".csv", ".markdown", ".html", ".htm", ".xhtml")
+"""These are read when they are named. As a recording's namesakes they are more likely something else."""
+UNREAD_TRANSCRIPTS = {
+    suffix: title
+    for title, suffixes in {
+        "a CHAT file": ".cha",
+        "a Rich Text file": ".rtf",
+        "a PDF file": ".pdf",
+        "an old Word or Office file": ".doc",
+        "a Pages file": ".pages",
+        "an e-book": ".epub .mobi",
+        "a spreadsheet": ".xls .xlsx .ods",
+        "a LaTeX file": ".tex",
+        "an XML file": ".xml .tei .flextext",
+        "a Transcriber file": ".trs",
+        "an EXMARaLDA or FOLKER file": ".exb .flk",
+        "a TTML file": ".ttml .dfxp .itt",
+        "a SAMI, SubViewer or broadcast subtitle file": ".smi .sami .sub .scc .stl",
+        "an RTTM file, of speakers' times without words": ".rttm",
+    }.items()
+    for suffix in suffixes.split()
+}
+"""They are refused by name, so that their markup is never aligned as prose."""
 MANIFESTS = (".json", ".jsonl", ".ndjson", ".manifest")
 
 
@@ -27,7 +50,7 @@ def kind_of(path: StrPath) -> Kind | None:
         "audio": AUDIO,
         "emissions": EMISSIONS,
         "vocabulary": VOCABULARIES,
-        "transcript": TRANSCRIPTS,
+        "transcript": (*TRANSCRIPTS, *NAMED_TRANSCRIPTS, *UNREAD_TRANSCRIPTS),
     }
     return next((kind for kind, endings in kinds.items() if name.endswith(endings)), None)
 

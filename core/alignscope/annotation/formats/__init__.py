@@ -39,6 +39,8 @@ FORMATS = {
         Format("ctm", "CTM", ".ctm", "ctm", False, False),
         Format("srt", "SubRip subtitles", ".srt", "subrip", False, False),
         Format("vtt", "WebVTT subtitles", ".vtt", "webvtt", False, False),
+        Format("ass", "Advanced SubStation subtitles", ".ass", "ass", False, False),
+        Format("ssa", "SubStation Alpha subtitles", ".ssa", "ass", False, False),
     )
 }
 READ_ONLY = {"stm": Format("stm", "STM", ".stm", "stm", False, False)}

@@ -1,109 +1,186 @@
-"""What SubRip and WebVTT share: breaking words into cues, and keeping text apart from markup."""
+"""What the subtitle formats share: a cue and its place in the file, and text kept apart from markup."""
 
 import html
-import math
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from dataclasses import dataclass, replace
 
-import pysubs2
+from pysubs2.time import timestamp_to_ms
 
-from alignscope.annotation.model import Annotation, Word, join_words
+from alignscope.annotation.model import Annotation, Subtitles, Utterance, Word, join_words
 from alignscope.annotation.tiers import check_span
 from alignscope.errors import InputError
 
-MAX_CHARACTERS = 84  # two rows of 42, the usual limit in subtitling
-MAX_SECONDS = 7.0
-LONGEST_PAUSE = 1.0
+JOINER = "\u2060"  # it shows as nothing, and keeps the characters on its two sides from being read as one sign
 
-_ENTITY = r"&#?\w+;"
-_STAMP = r"(?:\d+:)?\d+:\d+[.,]\d+"
-_TIMING = re.compile(rf"\s*({_STAMP})\s*-->\s*({_STAMP})(?!\S)")
-_BACKSLASH = "&#92;"
+_STAMP = r"(?:(\d+):)?(\d+):(\d+)[.,](\d{1,3})\d*"
+_TIMING = re.compile(rf"\s*({_STAMP}\s*-->\s*{_STAMP})(?!\S)")
+_BROKEN_TIMING = re.compile(r"\s*\d+:\d+[:.,]\d.*->")
+_NO_CUE = re.compile(r"(?:NOTE|STYLE|REGION)\b")
+_STYLE = re.compile(r"<(/?[biu])(?:\.[^<>]*)?>|\\([biu][01])(?!\d)", re.IGNORECASE)
 
 
-def break_into_cues(annotation: Annotation) -> Iterator[Sequence[Word]]:
-    """The spoken words, a transcript line to a cue. A line that is too long is cut where it is best cut."""
-    spoken = (word for word in annotation.words if word.span and word.text.strip())
-    for _, line in groupby(spoken, lambda word: word.line):
-        cue: list[Word] = []
-        for word in line:
-            if cue and _pause(cue[-1], word) > LONGEST_PAUSE:
-                yield cue
-                cue = []
-            cue.append(word)
-            while len(cue) > 1 and (len(join_words(cue)) > MAX_CHARACTERS or _length(cue) > MAX_SECONDS):
-                cut = max(range(math.ceil(len(cue) / 3), len(cue)), key=lambda at: (_merit(cue[at - 1], cue[at]), at))
-                yield cue[:cut]
-                cue = cue[cut:]
-        yield cue
+@dataclass(frozen=True)
+class Cue:
+    """One subtitle of a file."""
+
+    start: float
+    end: float
+    text: str  # with its markup
+    times_at: tuple[int, int]  # where the two times stand in the file
+    text_at: tuple[int, int]
+    speaker: str | None = None
+
+
+@dataclass(frozen=True)
+class Marked:
+    """The text that a cue shows, and the markup that stands before this or that character of it."""
+
+    plain: str
+    marks: tuple[tuple[int, str], ...] = ()
+
+    def styles_only(self) -> "Marked":
+        """With just bold, italic and underline, which every format has, as <b>, <i> and <u>."""
+        marks, opened = [], list[str]()
+        for at, markup in self.marks:
+            for tag, override in _STYLE.findall(markup):
+                name, opens = (tag[-1].lower(), tag[0] != "/") if tag else (override[0], override[1] == "1")
+                if opens != (name in opened):
+                    (opened.append if opens else opened.remove)(name)
+                    marks.append((at, f"<{name}>" if opens else f"</{name}>"))
+        return Marked(self.plain, (*marks, *((len(self.plain), f"</{name}>") for name in reversed(opened))))
+
+    def spliced(self, start: int, stop: int, text: str) -> "Marked":
+        """With `text` in place of these characters."""
+        end = start + len(text)
+        marks = tuple((at if at <= start else end + max(0, at - stop), markup) for at, markup in self.marks)
+        return Marked(self.plain[:start] + text + self.plain[stop:], marks)
+
+
+@dataclass(frozen=True)
+class NewCue:
+    """One subtitle to be written. Its times are in milliseconds."""
+
+    start: int
+    end: int
+    text: Marked
+    words: Sequence[Word]
+    speaker: str | None
+
+
+class Dialect(ABC):
+    """The syntax of one format."""
+
+    name: str
+    markup: re.Pattern[str]
+
+    @abstractmethod
+    def find_cues(self, content: str) -> list[Cue]: ...
+
+    @abstractmethod
+    def escape(self, text: str) -> str:
+        """Text that no player takes for markup."""
+
+    @abstractmethod
+    def times(self, start: int, end: int) -> str:
+        """What stands at a cue's `times_at`."""
+
+    @abstractmethod
+    def render(self, cues: Iterable[NewCue]) -> str:
+        """A whole file. The cues have no markup but that of `Marked.styles_only`."""
+
+    def unescape(self, text: str) -> str:
+        """Only whole entities count: `html.unescape` alone would also change "R&copy"."""
+        return re.sub(r"&#?\w+;", lambda match: html.unescape(match[0]), text).replace(JOINER, "")
+
+    def split(self, text: str) -> Marked:
+        plain, marks, done = "", [], 0
+        for match in self.markup.finditer(text):
+            plain += self.unescape(text[done : match.start()])
+            marks.append((len(plain), match[0]))
+            done = match.end()
+        return Marked(plain + self.unescape(text[done:]), tuple(marks))
+
+    def join(self, text: Marked) -> str:
+        parts, done = [], 0
+        for at, markup in (*text.marks, (len(text.plain), "")):
+            parts += [self.escape(text.plain[done:at]), markup]
+            done = at
+        return re.sub(r"\n\s*\n", "\n", "".join(parts)).strip()  # an empty line would end the cue
+
+    def retimed(self, old: Cue, new: NewCue) -> str:
+        """The text of one of this format's cues. It stays as it was typed, unless a word was corrected."""
+        return old.text if new.text == self.split(old.text) else self.join(new.text)
+
+    def entries(self, cue: Cue) -> Iterator[Word]:
+        """The parts of a cue that the file times or gives to a speaker."""
+        if text := tidy(self.split(cue.text).plain):
+            yield Word(text, cue.start, cue.end, speaker=cue.speaker)
+
+    def read(self, content: str) -> Annotation:
+        """An utterance for each voice of each cue, in the file's order. The words are in order of time."""
+        cues = self.find_cues(content)
+        utterances, lines = list[Utterance](), list[list[Word]]()
+        for number, cue in enumerate(cues):
+            check_span(cue.start, cue.end, f"Cue {number + 1}")
+            voices: list[list[Word]] = []
+            for entry in self.entries(cue):
+                if not voices or entry.speaker != voices[-1][-1].speaker:
+                    voices.append([])
+                voices[-1].append(entry)
+            for voice in voices:
+                lines.append([replace(entry, utterance=len(utterances)) for entry in voice])
+                lines[-1][-1] = replace(lines[-1][-1], separator="\n")
+                utterances.append(Utterance(join_words(voice), cue.start, cue.end, voice[0].speaker, cue=number))
+        lines.sort(key=lambda line: line[0].start or 0.0)
+        words = [replace(word, line=number) for number, line in enumerate(lines) for word in line]
+        return Annotation(
+            max((cue.end for cue in cues), default=0.0),
+            (*words[:-1], *(replace(word, separator=" ") for word in words[-1:])),
+            start=min([0.0, *(cue.start for cue in cues)]),
+            utterances=tuple(utterances),
+            subtitles=Subtitles(self.name, content),
+        )
+
+
+def tidy(text: str) -> str:
+    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
 
 
 def milliseconds(seconds: float | None) -> int:
     return max(0, round((seconds or 0.0) * 1000))
 
 
-def escape(text: str, ampersand: str = "&") -> str:
-    """Text that no player, and not pysubs2, takes for markup. `ampersand` matches those that need escaping."""
-    text = re.sub(ampersand, "&amp;", text).replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"\\(?=[hnN])|(?<={)\\", _BACKSLASH, re.sub(r"\s*\n\s*", "\n", text))
+def seconds_of(hours: str | None, *rest: str) -> float:
+    return int(timestamp_to_ms((hours or "0", *rest))) / 1000
 
 
-def unescape(text: str) -> str:
-    """Only whole entities count: `html.unescape` alone would also change "R&copy"."""
-    return re.sub(_ENTITY, lambda match: html.unescape(match[0]), text)
-
-
-def render(cues: Iterable[tuple[Sequence[Word], str]], format: str) -> str:
-    """The file for these cues, each given with its escaped text."""
-    subtitles = pysubs2.SSAFile()
-    for words, text in cues:
-        start = milliseconds(words[0].start)
-        subtitles.append(pysubs2.SSAEvent(start, max(milliseconds(words[-1].end), start + 1), text))
-    return str(subtitles.to_string(format, keep_ssa_tags=True))
-
-
-def parse(content: str, format: str) -> Iterator[tuple[float, float, str]]:
-    """The start, end and marked-up text of each cue.
-
-    pysubs2 takes any line with two times for the start of a cue, and all that follows for its text. So it is given
-    only the cues, with their colons hidden, and without WebVTT's notes, styles and identifiers.
-    """
-    blocks: list[list[str]] = []
-    in_cue = False
-    for number, (above, line) in enumerate(pairwise(["", *content.split("\n")]), 1):
-        if timing := _TIMING.match(line):
-            if in_cue and (above.strip().isdecimal() or blocks[-1][-1] == str(len(blocks) + 1)):
-                blocks[-1].pop()  # the number of this cue
-            stamps = [("0:" * (2 - stamp.count(":")) + stamp) for stamp in timing.groups()]
-            blocks.append([" --> ".join(stamps)])
-            in_cue = True
-        elif re.match(r"\s*\d+:\d+.*->", line):
+def find_blocks(content: str, *, webvtt: bool) -> list[Cue]:
+    """The cues of SubRip or WebVTT. pysubs2 would take notes, identifiers and settings for text, or lose them."""
+    found: list[tuple[re.Match[str], list[tuple[int, int]]]] = []
+    in_cue = in_note = False
+    above = ""
+    for number, match in enumerate(re.finditer(r"^.*$", content, re.MULTILINE), 1):
+        line = match[0]
+        if timing := _TIMING.match(content, *match.span()):
+            rows = found[-1][1] if in_cue else []
+            if rows and (above.strip().isdecimal() or content[slice(*rows[-1])].strip() == str(len(found) + 1)):
+                rows.pop()  # the number of this cue
+            found.append((timing, []))
+            in_cue, in_note = True, False
+        elif _BROKEN_TIMING.match(line) and not in_note:
             raise InputError(f"Line {number} is not “hours:minutes:seconds.milliseconds --> …”: {line[:80]}")
+        elif webvtt and (not line or (not above.strip() and _NO_CUE.match(line))):
+            in_cue, in_note = False, bool(line)
         elif in_cue and line.strip():
-            blocks[-1].append(line.strip().replace(":", "\x01").replace("\\", "\x02"))
-        elif format == "vtt" and not line:
-            in_cue = False
-    if not blocks and not (format == "vtt" and content.lstrip().startswith("WEBVTT")) and content.strip():
+            found[-1][1].append(match.span())
+        above = line
+    if not found and not (webvtt and content.lstrip().startswith("WEBVTT")) and content.strip():
         raise InputError("This is not a subtitle file: no line has the form “00:00:01.000 --> 00:00:02.000”.")
-    # pysubs2 drops a last line of digits, as the next cue's number: give it one to drop.
-    numbered = "".join("\n".join(block) + "\n\n0\n" for block in blocks)
-    events = pysubs2.SSAFile.from_string(numbered, "srt", keep_html_tags=True)
-    for number, event in enumerate(events, 1):
-        check_span(event.start / 1000, event.end / 1000, f"Cue {number}")
-        text = event.text.replace(r"\N", "\n").replace("\x01", ":").replace("\x02", "\\")
-        yield event.start / 1000, event.end / 1000, text
-
-
-def _pause(before: Word, after: Word) -> float:
-    return (after.start or 0.0) - (before.end or 0.0)
-
-
-def _length(words: Sequence[Word]) -> float:
-    return (words[-1].end or 0.0) - (words[0].start or 0.0)
-
-
-def _merit(before: Word, after: Word) -> float:
-    """The pause between two words in seconds, and more for punctuation."""
-    mark = before.text.rstrip("\"'”’»)」")[-1:]
-    return _pause(before, after) + (1.0 if mark in ".?!。？！" else 0.3 if mark in ",;:—、，；" else 0.0)
+    cues = []
+    for timing, rows in found:
+        text_at = (rows[0][0], rows[-1][1]) if rows else (timing.endpos, timing.endpos)
+        start, end = seconds_of(*timing.groups()[1:5]), seconds_of(*timing.groups()[5:])
+        cues.append(Cue(start, end, content[slice(*text_at)], timing.span(1), text_at))
+    return cues

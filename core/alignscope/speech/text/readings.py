@@ -40,8 +40,8 @@ _UNITS = _table(
     "c celsius/c, f fahrenheit/f, bn billion, x times/x"
 )
 _SYMBOLS = _table(
-    "% percent/per cent, & and, + plus, = equals, @ at, # number, ° degrees, × times/by, ± plus or minus/plus minus, ¢ cents, § section,"
-    "$ dollars/dollar, £ pounds/pound, € euros/euro"
+    "% percent/per cent, & and, + plus, = equals, @ at, # number, ° degrees, × times/by, ± plus or minus/plus minus,"
+    "¢ cents, § section, $ dollars/dollar, £ pounds/pound, € euros/euro"
 )
 _CURRENCIES = _table("$ dollar/cent, £ pound/pence, € euro/cent, ¥ yen/sen, ₹ rupee/paise")
 _FRACTIONS = _table("1/2 a half/one half/and a half/half, 1/4 a quarter/one quarter, 3/4 three quarters")

@@ -19,7 +19,7 @@ _ABOUT_SPEECH = regex.compile(
     r"notes?|notizen|notas?|comm?ent\w*|kommentare?|remarks?|transl\w*|tradu\w*|übersetzung|gloss\w*|gls|ft|fte|gl|ge"
     r"|mb|ps|nt|ref|segnum|pos|morph\w*|lemma\w*|phon(e?s?|e[mt]\w+|èmes?|o\w*)|ipa|kan|mau|syll\w*|tokens?|tones?"
     r"|pitch|stress|breaks|vot|vowels?|prosody|gestures?|gaze|actions?|events?|noises?|silences|music|background"
-    r"|topics?|codes?|coding|style|misc|status|untranscribed|unspoken"
+    r"|topics?|codes?|coding|style|misc|status|untranscribed|unspoken|instants"
 )
 _LANGUAGES = regex.compile(r"en|eng|english|french|spanish|german|portuguese|russian|indonesian|chinese|mandarin")
 _NAME_PART = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{L}+")
@@ -48,6 +48,8 @@ def speech_tiers(tiers: Sequence[Tier], choices: Sequence[str] = ()) -> dict[int
 def _likely(tiers: Sequence[Tier]) -> list[int]:
     """One tier for each speaker."""
     found = [at for at, tier in enumerate(tiers) if tier.kind == "interval" and labelled(tier) and not _is_about(tier)]
+    # What we kept of an earlier transcript has given way to our words.
+    found = [at for at in found if "(transcript)" not in tiers[at].name] or found
     independent = [at for at in found if not _ancestors(tiers[at], tiers) & {tiers[other].name for other in found}]
     named = [at for at in independent if _named(tiers[at], _SPEECH)]
     # Beside a tier that is called speech, one that is neither called so nor has a participant is something else.

@@ -1,5 +1,6 @@
 """The utterances of an annotation file, whether it times turns, cues or single words."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -7,20 +8,60 @@ from dataclasses import replace
 from alignscope.annotation.model import Annotation, Tier, Utterance, Word, join_words
 from alignscope.annotation.spacing import are_phrases
 from alignscope.annotation.tiers import from_tiers, to_tiers
+from alignscope.errors import InputError
 from alignscope.speech.text.speech_tiers import labelled, speech_tiers
 
 PAUSE = 0.5  # seconds; words that are further apart belong to different utterances
 
+_UNORDERED = ("stm", "ass", "ssa")  # their lines may stand in any order
+
 
 def utterances_of(source: Annotation, format: str, choices: Sequence[str]) -> tuple[list[Utterance], list[str]]:
     """The utterances of the tiers or speakers chosen, by default of all, and what to tell the user about them."""
+    if format == "ctm" and source.tiers:
+        return _in_order(_of_channels(source, choices)), []
     if format not in ("textgrid", "eaf") and (source.words or source.utterances):
-        found = _of_words(source)
+        found = _in_order(_of_words(source)) if format in _UNORDERED or not source.utterances else _of_words(source)
+        speakers = dict.fromkeys(utterance.speaker for utterance in found if utterance.speaker)
         if not choices:
             return found, []
-        if set(choices) <= {utterance.speaker for utterance in found}:
+        if set(choices) <= speakers.keys():
             return [utterance for utterance in found if utterance.speaker in choices], []
-    return _of_tiers(to_tiers(source), choices)
+        if format not in ("json", "csv"):
+            known = f"The speakers are: {', '.join(speakers)}." if speakers else "It names none."
+            raise InputError(f"There is no speaker “{min(set(choices) - speakers.keys())}”. {known}")
+    found, notes = _of_tiers(to_tiers(source), choices)
+    return _in_order(found), notes
+
+
+def _in_order(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """By their starts. One that has none stays behind the one before it."""
+    keyed, start = [], -math.inf
+    for utterance in utterances:
+        start = start if utterance.start is None else utterance.start
+        keyed.append((start, utterance))
+    return [utterance for _, utterance in sorted(keyed, key=lambda pair: pair[0])]
+
+
+def _of_channels(source: Annotation, choices: Sequence[str]) -> list[Utterance]:
+    """A CTM file's channels, each as a speaker. They are numbered from 0, from 1 or from A."""
+    parts = {source.word_tier: (source.metadata, source.words)} | {
+        tier.name: (tier.attributes, from_tiers([tier], None).words) for tier in source.tiers
+    }
+    if unknown := set(choices) - parts.keys():
+        raise InputError(f"There is no channel “{min(unknown)}”. It has: {', '.join(parts)}.")
+    chosen = [parts[name] for name in choices or parts]
+    if len({about["recording"] for about, _ in chosen}) > 1:
+        raise InputError(f"It holds several recordings. Choose with --tier from: {', '.join(list(parts)[:20])}.")
+    recording = chosen[0][0]["recording"]
+    channels = sorted(about["channel"] for about, _ in parts.values() if about["recording"] == recording)
+    if len(channels) == 1:
+        return list(_grouped(chosen[0][1]))
+    return [
+        replace(each, speaker=each.speaker or about["channel"], channel=channels.index(about["channel"]))
+        for about, words in chosen
+        for each in _grouped(words)
+    ]
 
 
 def _of_tiers(tiers: Sequence[Tier], choices: Sequence[str]) -> tuple[list[Utterance], list[str]]:
@@ -44,18 +85,25 @@ def _listed(tiers: Iterable[Tier]) -> str:
 
 
 def _of_words(source: Annotation) -> list[Utterance]:
-    """Where a file has both, the words count: they may have been corrected since."""
     owned: defaultdict[int | None, list[Word]] = defaultdict(list)
     for word in source.words:
         owned[word.utterance].append(word)
     found = [
-        replace(utterance, text=join_words(owned[at]) or utterance.text, fit=None)
-        for at, utterance in enumerate(source.utterances)
+        replace(utterance, text=_text(utterance, owned[at]), fit=None) for at, utterance in enumerate(source.utterances)
     ]
     loose: defaultdict[str | None, list[Word]] = defaultdict(list)
     for word in owned[None] if len(owned[None]) < len(source.words) or not found else ():
         loose[word.speaker].append(word)
     return found + [utterance for words in loose.values() for utterance in _grouped(words)]
+
+
+def _text(utterance: Utterance, words: Sequence[Word]) -> str:
+    """The words may have been corrected since. A recogniser's, though, often lack its segment's punctuation."""
+    text = join_words(words)
+    same = [*filter(str.isalnum, text.lower())] == [*filter(str.isalnum, utterance.text.lower())]
+    return (
+        utterance.text if not words or (same and words[0].raw_start is None and words[0].status != "manual") else text
+    )
 
 
 def _grouped(words: Sequence[Word]) -> Iterator[Utterance]:

@@ -55,6 +55,11 @@ def is_tag(word: str) -> bool:
     return word[:1] in "[<{(" and bool(_STARTS_WITH_TAG.match(word))
 
 
+def without_controls(text: str) -> str:
+    """With \\n for every kind of line end, and no byte-order marks or colours."""
+    return "\n".join(_INVISIBLE.sub("", text).splitlines())
+
+
 def has_words(text: str) -> bool:
     return any(_SAYS_SOMETHING.search(match[0]) for match in _WORD.finditer(_INVISIBLE.sub("", text)))
 
@@ -69,7 +74,7 @@ def require_words(text: str) -> None:
 
 def split_words(text: str) -> list[WrittenWord]:
     """The words of `text`. Each Chinese or Japanese character is a word, and so is a tag such as [door slams]."""
-    text = "\n".join(_INVISIBLE.sub("", text).splitlines())
+    text = without_controls(text)
     spans = [match.span() for match in _WORD.finditer(text) if match.lastindex or _SAYS_SOMETHING.search(match[0])]
     words, line = [], 0
     for (start, end), (stop, _) in pairwise([*spans, (len(text), 0)]):
