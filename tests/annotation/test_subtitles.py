@@ -49,6 +49,10 @@ def test_words_that_look_like_markup_stay_text(format):
     assert loads(content.encode(), f"a.{format}").text == " ".join(MARKUP)
 
 
+def test_words_that_look_like_overrides_stay_text_in_substation():
+    assert loads(dumps(spoken(MARKUP), "ass").encode(), "a.ass").text == " ".join(MARKUP)
+
+
 def test_another_library_reads_the_same_text_from_our_webvtt():
     (caption,) = webvtt.from_string(dumps(spoken(MARKUP), "vtt"))
     assert (caption.start, caption.end, html.unescape(caption.text)) == (

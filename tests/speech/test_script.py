@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from alignscope import annotation
@@ -83,3 +85,36 @@ def test_a_result_serves_as_a_transcript_with_its_unspoken_words(tmp_path, suffi
     words = (Word("a", 0.0, 1.0), Word("b", status="unspoken"), Word("c", 1.2, 2.0), Word("d", 4.0, 5.0))
     annotation.write(Annotation(6.0, words), path := tmp_path / f"a{suffix}")
     assert said(path) == [(None, 0, 2, "a b c"), (None, 4, 5, "d")]
+
+
+def test_stm_gives_what_elan_gives(shared_data):
+    assert [each[::3] for each in said(shared_data / "call/call.stm")] == [
+        each[::3] for each in said(shared_data / "call/call.eaf")
+    ]
+    assert {speaker for speaker, *_ in said(shared_data / "call/call.stm", "Sheila")} == {"Sheila"}
+
+
+@pytest.mark.parametrize("name", ["whisper", "looping"])
+def test_whispers_segments_are_the_utterances(shared_data, name):
+    path = shared_data / f"transcripts/apollo11.{name}.json"
+    segments = json.loads(path.read_text())["segments"]
+    assert said(path) == [(None, each["start"], each["end"], each["text"].strip()) for each in segments]
+
+
+def test_the_channels_of_a_ctm_file_are_speakers(tmp_path):
+    (path := tmp_path / "a.ctm").write_text("a A 1 1 one\na A 2 1 two\na B 0 1 yes\n")
+    assert [(each.speaker, each.channel, each.text) for each in read_script(path).utterances] == [
+        ("B", 1, "yes"),
+        ("A", 0, "one two"),
+    ]
+    path.write_text("a 1 1 1 one\nb 1 0 1 yes\n")
+    assert said(path, "b") == [(None, 0, 1, "yes")]
+    with pytest.raises(InputError, match="several recordings"):
+        said(path)
+
+
+def test_subtitles_keep_their_order_whatever_their_times(tmp_path):
+    (path := tmp_path / "a.srt").write_text(
+        "1\n00:10:01,000 --> 00:10:02,000\none\n\n2\n00:00:03,000 --> 00:00:04,000\ntwo"
+    )
+    assert [text for *_, text in said(path)] == ["one", "two"]
