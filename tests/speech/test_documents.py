@@ -44,7 +44,7 @@ def test_what_only_looks_like_markup_stays(text):
         ("the conven-\ntion, held", "the convention, held"),
         ("a self-\n  made man", "a self-made man"),
         ("A SELF-\r\nMADE CONVEN-\r\nTION", "A SELF-MADE CONVENTION"),
-        ("some-\nthing blue-\neyed", "something blue-eyed"),
+        ("some-\nthing green-\neyed", "something green-eyed"),
         ("twenty-\nfive mother-in-\nlaws", "twenty-five mother-in-laws"),
         ("the Anglo-\nSaxon niggard-\ning", "the Anglo-Saxon niggarding"),
         ("to-day and to-\nday", "to-day and to-day"),

@@ -63,8 +63,8 @@ class SubStation(Dialect):
 
 
 def _in_hundredths(start: int, end: int) -> tuple[int, int]:
-    """Milliseconds that do not round to the same time."""
-    return start, max(end, (start + 5) // 10 * 10 + 10)
+    """Rounded down, so that no cue outlasts the recording."""
+    return start // 10 * 10, max(end // 10, start // 10 + 1) * 10
 
 
 DIALECT = SubStation()

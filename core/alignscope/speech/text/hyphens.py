@@ -46,9 +46,15 @@ def _link(head: str, tail: str, in_compound: bool, is_written: Callable[[str], b
         return "-" if head.istitle() and len(head) > 1 and len(tail) > 1 and not is_written(second) else None
     if is_written(f"{first}-{second}"):
         return "-"
-    if is_written(first + second) or look_up(first + second):
+    if is_written(first + second):
+        return ""
+    is_word = bool(look_up(second)) and second not in _ENDINGS
+    if look_up(f"{first}-{second}") or (is_word and in_compound):
+        return "-"
+    if look_up(first + second):
         return ""
     if second in _CONJUNCTIONS:
         return None
-    are_words = all(len(half) > 2 and look_up(half) for half in (first, second)) and second not in _ENDINGS
-    return "-" if in_compound or are_words or (first in _KEEPS_ITS_HYPHEN and look_up(second)) else ""
+    return (
+        "-" if is_word and (first in _KEEPS_ITS_HYPHEN or (min(len(first), len(second)) > 2 and look_up(first))) else ""
+    )

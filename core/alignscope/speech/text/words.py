@@ -40,6 +40,7 @@ _WORD = regex.compile(
 )
 _SAYS_SOMETHING = regex.compile(rf"[\p{{L}}\p{{N}}]|^[{SPOKEN_SYMBOLS}][.,;:]?$|^(?:{TAG})")
 _STARTS_WITH_TAG = regex.compile(TAG)
+_LINE_END = regex.compile(r"\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]")
 _INVISIBLE = regex.compile(r"\ufeff|\x1b\[[\d;]*m")  # byte-order marks, and the colours of a recogniser's terminal
 
 
@@ -57,7 +58,7 @@ def is_tag(word: str) -> bool:
 
 def without_controls(text: str) -> str:
     """With \\n for every kind of line end, and no byte-order marks or colours."""
-    return "\n".join(_INVISIBLE.sub("", text).splitlines())
+    return _LINE_END.sub("\n", _INVISIBLE.sub("", text))
 
 
 def has_words(text: str) -> bool:
