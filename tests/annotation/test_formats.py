@@ -76,7 +76,8 @@ def test_a_word_that_ends_after_the_audio_is_clipped(format):
         "end", np.float64(0.5), np.float32(1.02), confidence=np.float32(0.5), tokens=(Interval("E", 0.5, 1.02),)
     )
     back = again(Annotation(1.005, (word,)), format)
-    assert (back.duration, back.words[0].span) == (1.005, (0.5, 1.005))
+    end = 1.0 if format in ("ass", "ssa") else 1.005  # they count in hundredths
+    assert (back.duration, back.words[0].span) == (end, (0.5, end))
 
 
 @pytest.mark.parametrize("format", FORMATS)
