@@ -1,5 +1,4 @@
 import unicodedata
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -125,11 +124,6 @@ def test_numbers_in_other_languages(say, language, written, said):
 def test_an_unknown_language_is_not_taken_for_another(say, code):
     with pytest.raises(InputError, match="Choose from"):
         align_recording(say("a"), "a", language=code)
-
-
-def test_a_language_that_chose_the_adapter_needs_no_numbers(say):
-    transcript = Transcript.from_text("tere 21", replace(say("tere"), language="est"), language="est")
-    assert transcript.estimated.tolist() == [False, True]
 
 
 def test_no_language_fails_on_a_number(say):

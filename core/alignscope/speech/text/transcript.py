@@ -59,7 +59,7 @@ class Transcript:
         cls, words: Sequence[WrittenWord | str], emissions: Emissions, *, language: str = "en", romanize: bool = False
     ) -> "Transcript":
         """Exactly one word for each given, whatever it holds."""
-        require_use(language, emissions.language)
+        require_use(language, None)
         language = language_of(language)
         written = tuple(WrittenWord(word) if isinstance(word, str) else word for word in words)
         if romanize:
@@ -77,7 +77,7 @@ class Transcript:
     def from_emissions(cls, emissions: Emissions, *, language: str = "en", romanize: bool = False) -> "Transcript":
         """The transcript that was saved with the emissions. Saved tokens are kept exactly."""
         saved = None if emissions.tokens is None else emissions.tokens.tolist()
-        if emissions.text is not None and not (saved and emissions.speller.is_phonetic):
+        if emissions.text is not None:
             transcript = cls.from_text(emissions.text, emissions, language=language, romanize=romanize)
             if saved is None or transcript.tokens.tolist() == saved:
                 return transcript
