@@ -94,8 +94,8 @@ def _corrected(text: Marked, given: str, now: str) -> Marked:
             return Marked(now)
         places.append((reached, reached + len(word)))
     places.reverse()
-    for _, first, stop, *inserted in reversed(changes):
-        typed = " ".join(new[slice(*inserted)])
+    for change in reversed(changes):
+        first, stop, typed = change.src_start, change.src_end, " ".join(new[change.dest_start : change.dest_end])
         if first < stop:
             text = text.spliced(places[first][0], places[stop - 1][1], typed)
         elif first:

@@ -16,7 +16,7 @@ def language_of(code: str) -> str:
         return code
     import langcodes
 
-    first, region, *_ = [*regex.split("[-_]", code), ""]
+    first, region, *_ = f"{code}-".replace("_", "-").split("-")
     if not regex.fullmatch("[A-Za-z]{2,3}", first) or not langcodes.tag_is_valid(first):
         raise InputError(f"{code!r} is not the code of a language. {_choices()}")
     language = str(langcodes.Language.get(first).language)
