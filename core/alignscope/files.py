@@ -18,6 +18,8 @@ StrPath = str | os.PathLike[str]
 MAX_TEXT_BYTES = 500_000_000
 
 _SYSTEM_FOLDERS = ("__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information")
+# The first two are made of plain ASCII, so "1+1" could be taken for them. The rest are rare, and close to common ones.
+_UNLIKELY_ENCODINGS = ("utf-7", "hz", *(f"iso8859-{part}" for part in (3, 4, 10, 13, 14, 15, 16)))
 _unfinished: set[Path] = set()
 _beginning = threading.Lock()
 
@@ -26,11 +28,10 @@ def decode_text(data: bytes, name: str = "The file") -> str:
     """The text in `data`, whatever its encoding, with no byte-order mark and with \\n for every line end."""
     import chardet
 
-    # The two excluded encodings are made of plain ASCII, so that "1+1" or "~{" could be taken for them.
     encoding = chardet.detect(
         data,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=("utf-7", "hz"),
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+        exclude_encodings=_UNLIKELY_ENCODINGS,
         prefer_superset=True,
         max_bytes=len(data) + 1,
     )["encoding"]

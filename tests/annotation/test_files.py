@@ -9,6 +9,8 @@ from alignscope.files import atomic_path, atomic_write, decode_text, read_text, 
     [
         *((text, "utf-8") for text in ("a–b", "é", "ˈˌːʰʷ", "1+1 ~{ab~}", "x +ADw-", "😀", "", "a\n" * 200_000 + "é")),
         *((text, "cp1252") for text in ("café au lait", "beauty’s rose", "el niño comió", "paid £43 for it")),
+        ("naïve café", "cp1252"),
+        *((text, encoding) for text in ("Proszę usiąść", "Hvala, što želiš") for encoding in ("iso8859-2", "cp1250")),
         ("今日はいい天気ですね", "shift_jis"),
         ("今天天气很好，我们去公园吧", "gb18030"),
         ("Привет, как дела сегодня", "cp1251"),

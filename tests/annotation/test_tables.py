@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 
 import pytest
 
@@ -72,3 +73,28 @@ def test_recordings_and_channels_of_one_ctm_are_kept_apart():
     data = "\n".join([";; a comment", *lines[:2], "", lines[2] + " NA lex NA"]).encode()
     assert [loads(data, "a.ctm", tier).text for tier in (None, "a B", "b")] == ["one", "two", "three"]
     assert dumps(loads(data, "a.ctm", "a B"), "ctm").splitlines() == lines
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize("column", range(12))
+def test_our_table_sorted_by_any_column_is_the_same_annotation(rich, column, reverse):
+    content = dumps(replace(rich, words=(*rich.words, Word("bye", status="unspoken", line=1))), "csv")
+    heading, *rows = csv.reader(io.StringIO(content))
+    csv.writer(buffer := io.StringIO()).writerows([heading, *sorted(rows, key=lambda r: r[column], reverse=reverse)])
+    assert loads(buffer.getvalue().encode(), "a.csv") == loads(content.encode(), "a.csv")
+
+
+def test_the_montreal_forced_aligners_table_has_a_tier_for_each_speaker():
+    rows = ["0,1,hi,words,Ann", "0,.5,HH,phones,Ann", ".5,1,AY1,phones,Ann", ".5,2,oh,words,Bob", ".5,2,OW1,phones,Bob"]
+    annotation = loads("\n".join(["Begin,End,Label,Type,Speaker", *rows]).encode(), "a.csv")
+    assert [(word.speaker, word.text, len(word.phones)) for word in annotation.words] == [
+        ("Ann", "hi", 2),
+        ("Bob", "oh", 1),
+    ]
+    assert dumps(annotation, "textgrid").count(" - words") == 2
+
+
+def test_of_alternatives_in_a_ctm_the_first_is_read():
+    labels = "0 1 a|* * <ALT_BEGIN>|1 1 b|* * <ALT>|1 1 c|* * <ALT_END>"
+    labels += "|* * <ALT_BEGIN>|* * @|* * <ALT>|2 1 d|* * <ALT_END>|3 1 e"
+    assert loads("\n".join(f"talk A {line}" for line in labels.split("|")).encode(), "a.ctm").text == "a b e"

@@ -1,9 +1,11 @@
+import subprocess
 from dataclasses import replace
 
 import pytest
 
 from alignscope.annotation import Annotation, Interval, Tier, Word, dumps, loads, read, write
 from alignscope.errors import InputError
+from alignscope.files import read_text
 
 SHORT = '''File type = "ooTextFile"
 Object class = "TextGrid"
@@ -64,6 +66,17 @@ def test_a_binary_file_saved_by_praat_opens(rich, praat, tmp_path):
     write(rich, path := tmp_path / "a.TextGrid")
     praat(path, save_binary=tmp_path / "binary.TextGrid")
     assert read(tmp_path / "binary.TextGrid") == read(path)
+
+
+def test_a_chronological_file_saved_by_praat_opens_unless_it_is_cut_off(rich, praat, tmp_path):
+    write(rich, path := tmp_path / "a.TextGrid")
+    script = 'Read from file: "a.TextGrid"\nSave as chronological text file: "b.TextGrid"\n'
+    (tmp_path / "save.praat").write_text(script)
+    subprocess.run(["praat", "--run", "--no-pref-files", f"--pref-dir={tmp_path}", tmp_path / "save.praat"], check=True)
+    assert read(tmp_path / "b.TextGrid") == read(path)
+    content = read_text(tmp_path / "b.TextGrid")
+    with pytest.raises(InputError, match="cut off"):
+        loads(content[: content.rindex("\n! words")].encode(), "b.TextGrid")
 
 
 def test_overlapping_and_instant_words_are_kept_on_tiers_that_praat_can_use(praat, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 from alignscope.annotation import Annotation, Word, read, write
 from alignscope.annotation.review import Store, edits
-from alignscope.speech import examples
+from alignscope.speech import Catalogue, examples
 
 WORDS = Annotation(30.0, tuple(Word(f"w{at}", float(at), at + 0.5) for at in range(24)))
 
@@ -33,6 +33,7 @@ def own_text():
         ("align speech.npz -o out.TextGrid", "out.TextGrid"),
         ("align speech.npz --save-emissions out.npz", "out.npz"),
         ("convert in/a.json -o out.eaf", "out.eaf"),
+        ("convert speech.flac -o out.wav", "out.wav"),
         ("convert in -o out -f csv", "out/a.csv"),
         ("convert in -o in -f csv", "in/a.csv"),
         ("export . -o out", "out/speech.TextGrid"),
@@ -116,3 +117,8 @@ def test_the_corrected_one_of_two_reviews_has_the_plain_name(alignscope, folder)
     assert [(path.name, read(path).words[0].end) for path in Path("out").glob("*.TextGrid")] == [
         ("speech.TextGrid", 0.75)
     ]
+
+
+def test_a_wav_made_for_praat_is_no_second_recording(alignscope):
+    alignscope("convert speech.flac -o speech.wav")
+    assert {name: each.audio.name for name, each in Catalogue(".").items()} == {"speech": "speech.flac"}

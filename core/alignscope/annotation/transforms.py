@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal, TypeVar
 
 from alignscope.annotation.model import Annotation, Interval, Slot, Tier, Untranscribed, Utterance, Word, by_speaker
-from alignscope.annotation.tiers import own_tiers, speaker_of, to_tiers
+from alignscope.annotation.tiers import KEPT, own_tiers, speaker_of, to_tiers
 from alignscope.errors import InputError
 
 Unit = Literal["word", "token", "phone"]
@@ -92,7 +92,7 @@ def with_tiers_of(annotation: Annotation, source: Annotation) -> Annotation:
     names: dict[str, str] = {}
     for name in dict.fromkeys(tier.name for tier in (*own, *notes)):
         if name in ours or speaker_of(name) or any(name == tier.name for tier in notes):
-            renamed = f"{name} (transcript)"
+            renamed = name + KEPT
             while renamed in taken:
                 renamed += "′"
             taken.add(names.setdefault(name, renamed))

@@ -81,7 +81,7 @@ def align(
         _refuse("--text", TRANSCRIPT=transcript)
     recording = Catalogue.single(source, transcript, text)
     if recording.has_sound:
-        _refuse("audio", vocabulary=settings.vocabulary, blank=settings.blank, frame_seconds=settings.frame_seconds)
+        _refuse("audio", vocabulary=settings.vocabulary, frame_seconds=settings.frame_seconds)
     else:
         _refuse("saved emissions", model=settings.model, channel=settings.channel, track=settings.track)
     if recording.problem:
@@ -125,6 +125,7 @@ def _align_one(
             speech.save_emissions(result.emissions, partial)
     if destination.path:
         terminal.say(f"Wrote {destination.path}: {summary.of_recording(annotation)}")
+    summary.about_praat(destination.format, [recording.audio])
 
 
 def _align_corpus(
@@ -155,6 +156,7 @@ def _align_corpus(
             progress=progress,
             report=report,
         )
+    summary.about_praat(format or "json", (each.recording.audio for each in outcomes if each.state == "aligned"))
     summary.of_corpus(outcomes, out, overwrite)
     if any(outcome.state == "failed" for outcome in outcomes):
         raise typer.Exit(1)

@@ -11,6 +11,7 @@ from alignscope_explorer.cli import options, terminal
 
 if TYPE_CHECKING:
     from alignscope.annotation.transforms import Unit
+    from alignscope.outputs import Outputs
 
 EXAMPLES = """Examples:
 
@@ -31,18 +32,23 @@ def convert(
     format: options.Format = None,
     tier: options.Tier = None,
     unit: options.Unit = None,
+    track: Annotated[int | None, typer.Option(metavar="N", help="For a .wav, the audio track, counted from 0.")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write an annotation in another format.
 
     JSON, TextGrid, ELAN and CSV keep every tier. The others hold one, and you are told what is left out.
+    Audio or video becomes a mono .wav, in which Praat finds the same times as alignscope does.
     """
     from alignscope.outputs import Outputs
 
     if source.is_dir():
         _convert_folder(source, options.output_folder(output), format or "json", tier, unit, overwrite)
+        return
+    outputs = Outputs("convert", [source], overwrite=overwrite)
+    if output and output.suffix.lower() == ".wav":
+        _convert_sound(source, output, track, outputs)
     else:
-        outputs = Outputs("convert", [source], overwrite=overwrite)
         _convert(source, options.Destination.of(output, format, source, outputs), tier, unit)
 
 
@@ -51,6 +57,14 @@ def _convert(source: Path, destination: options.Destination, tier: str | None, u
     from alignscope.annotation.transforms import in_units
 
     destination.write(in_units(read(source, tier), unit))
+
+
+def _convert_sound(source: Path, path: Path, track: int | None, outputs: "Outputs") -> None:
+    from alignscope.speech import Audio
+
+    audio = Audio(source, track=track)
+    with outputs.writing(path) as partial:
+        audio.save(partial)
 
 
 def _convert_folder(

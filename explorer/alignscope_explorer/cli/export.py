@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from alignscope.errors import InputError
-from alignscope_explorer.cli import options, terminal
+from alignscope_explorer.cli import options, summary, terminal
 
 EXAMPLES = """Example:
 
@@ -24,16 +24,22 @@ def export(
 ) -> None:
     """Write out the reviews of a corpus, with a report of how far boundaries moved and who moved them."""
     from alignscope.annotation import format_named
-    from alignscope.annotation.review import export_corpus
+    from alignscope.annotation.review import Store, export_corpus
 
     if not corpus.is_dir():
         raise InputError(f"There is no folder {corpus}.")
     with terminal.progress_bar(f"Exporting {corpus}") as progress:
         report = export_corpus(
-            corpus, options.output_folder(output), format_named(format).name, progress, overwrite=overwrite
+            corpus,
+            options.output_folder(output),
+            format_named(format).name,
+            progress,
+            overwrite=overwrite,
+            portable=True,
         )
     print(terminal.printable(str(report)))
     terminal.say(f"Wrote {terminal.counted(len(report.files), 'file')} in {output}.")
+    summary.about_praat(format, (Path(each.audio.path) for each in Store(corpus).sources().values() if each.audio))
     for reason in report.left_alone:
         terminal.complain(reason)
     if report.left_alone:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from alignscope.annotation import Annotation
     from alignscope.outputs import Outputs
 
-FORMAT_NAMES = "json, textgrid, eaf, csv, ctm, srt or vtt"
+FORMAT_NAMES = "json, textgrid, eaf, csv, ctm, srt, vtt or ass"
 
 Output = Annotated[
     Path | None,

@@ -1,7 +1,7 @@
-"""What `align` says when it is done."""
+"""What the commands say when they are done."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,6 +46,16 @@ def of_corpus(outcomes: "Sequence[Outcome]", out: Path, overwrite: bool) -> None
     terminal.say(
         f"{total} in {out}: {states['aligned']:,} aligned, {states['kept']:,} up to date, {states['failed']:,} failed."
     )
+
+
+def about_praat(format: str, audio: Iterable[Path]) -> None:
+    from alignscope.annotation import format_named
+
+    if format_named(format).name == "textgrid":
+        from alignscope.speech.advice import praat_delay
+
+        if advice := praat_delay(audio):
+            terminal.note(advice)
 
 
 def _fit(fit: float) -> str:

@@ -130,6 +130,8 @@ def dumps_for(annotation: Annotation, path: StrPath, format: str) -> str:
     entry = format_named(format)
     if entry.name == "ctm" and annotation.audio is None:
         annotation = replace(annotation, audio=(annotation.source or Path(path)).name)  # each line names a recording
+    elif entry.name == "eaf":
+        annotation = entry.module.located(annotation, Path(path))
     return dumps(annotation, format)
 
 

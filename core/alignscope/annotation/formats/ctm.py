@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from alignscope.annotation.model import Annotation, Interval, Slot, Tier, Word
-from alignscope.annotation.spacing import with_lines
 from alignscope.annotation.tiers import check_span, choose_tier
+from alignscope.annotation.tiers.reading import in_lines
 from alignscope.errors import InputError
 from alignscope.files import decode_text
 
@@ -44,7 +44,7 @@ def recordings(data: bytes) -> dict[str, Annotation]:
         name = recording if len(channels[recording]) == 1 else f"{recording} {channel}"
         annotations[name] = Annotation(
             max(word.end or 0.0 for word in found),
-            with_lines(sorted(found, key=lambda word: word.start or 0.0)),
+            in_lines(sorted(found, key=lambda word: word.start or 0.0)),
             start=min(0.0, *(word.start or 0.0 for word in found)),
             metadata={"recording": recording, "channel": channel},
         )

@@ -1,4 +1,4 @@
-"""Praat's TextGrid: long, short and binary.
+"""Praat's TextGrid: long, short, chronological and binary.
 
 praatio writes it. Text files are read as Praat reads them, as a stream of numbers and quoted strings in which all
 else is comment, because praatio's reader drops minus signs, trims labels, leaves the quotes of points doubled and
@@ -21,6 +21,7 @@ from alignscope.files import decode_text
 _VALUE = re.compile(r'"(?P<text>[^"]*+(?:""[^"]*+)*+)"|(?<![^\s=])(?P<number>[-+]?\.?\d[^\s!]*)|![^\n]*')
 _CLASSES = {"interval": "IntervalTier", "point": "TextTier"}
 _SHORTEST_GRID = 0.001
+_CUT_OFF = "The TextGrid is cut off: it ends before its last tier does."
 
 _Grid = dict[str, Any]  # praatio's layout: xmin, xmax, and tiers with class, name, xmin, xmax and entries
 
@@ -52,7 +53,7 @@ class _Values:
 
     def _next(self, kind: str) -> re.Match[str]:
         if (match := next(self._matches, None)) is None:
-            raise InputError("The TextGrid is cut off: it ends before its last tier does.")
+            raise InputError(_CUT_OFF)
         if match.lastgroup != kind:
             raise self._misplaced(match, "a number" if kind == "number" else "a label in double quotes")
         return match
@@ -77,24 +78,45 @@ class _Values:
             raise self._misplaced(match, "a count")
         return range(int(match[0]))
 
+    def tier_numbers(self, tiers: int) -> Iterator[int]:
+        """The number that opens each entry of a chronological file, from 0, until the file ends."""
+        for match in self._matches:
+            if not (match[0].isdecimal() and 1 <= int(match[0]) <= tiers):
+                raise self._misplaced(match, "the number of a tier")
+            yield int(match[0]) - 1
+
     def end(self) -> None:
         if match := next(self._matches, None):
             raise self._misplaced(match, "ended, by its own count of tiers and intervals")
 
 
 def _parse_text(content: str) -> _Grid:
-    if not re.search(r'"ooTextFile[^"]*"[^"]*"TextGrid"', content[:2000]):
+    chronological = content.lstrip().startswith('"Praat chronological TextGrid text file"')
+    if not chronological and not re.search(r'"ooTextFile[^"]*"[^"]*"TextGrid"', content[:2000]):
         raise InputError('This is not a TextGrid, which begins with File type = "ooTextFile" and the class "TextGrid".')
     values = _Values(content)
-    values.text(), values.text()
-    grid: _Grid = {"xmin": values.number(), "xmax": values.number(), "tiers": []}
+    for _ in range(1 if chronological else 2):
+        values.text()
+    tiers: list[_Grid] = []
+    grid: _Grid = {"xmin": values.number(), "xmax": values.number(), "tiers": tiers}
+
+    def read_entry(tier: _Grid) -> None:
+        times = [values.number() for _ in range(2 if tier["class"] == "IntervalTier" else 1)]
+        tier["entries"].append((*times, values.text()))
+
     for _ in () if "<absent>" in content[:2000].split('"IntervalTier"')[0] else values.count():
         tier: _Grid = {"class": values.text(), "name": values.text(), "xmin": values.number(), "xmax": values.number()}
         if tier["class"] not in _CLASSES.values():
             raise InputError(f"Tier “{tier['name']}” has the unknown class “{tier['class']}”.")
-        times = range(2 if tier["class"] == "IntervalTier" else 1)
-        tier["entries"] = [(*[values.number() for _ in times], values.text()) for _ in values.count()]
-        grid["tiers"].append(tier)
+        tiers.append(tier := tier | {"entries": []})
+        for _ in () if chronological else values.count():
+            read_entry(tier)
+    if chronological:
+        for number in values.tier_numbers(len(tiers)):
+            read_entry(tiers[number])
+        # It has no counts, but its intervals cover their tiers.
+        if any(t["class"] == "IntervalTier" and (not t["entries"] or t["entries"][-1][1] < t["xmax"]) for t in tiers):
+            raise InputError(_CUT_OFF)
     values.end()
     return grid
 

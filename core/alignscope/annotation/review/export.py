@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from statistics import fmean, median
 
-from alignscope.annotation import FORMATS, format_named, write
+from alignscope.annotation import FORMATS, Annotation, format_named, write
 from alignscope.annotation.formats import dumps_for
 from alignscope.annotation.review.document import Entry
 from alignscope.annotation.review.review import Review
@@ -91,7 +91,7 @@ def export_review(review: Review, path: StrPath) -> Report:
     """Write one review in the format of `path`'s extension. No file that a review was made from is replaced."""
     review.refresh()
     store = Store(review.folder)
-    write(review.document.annotation(), path, inputs=[*_originals(store), *review.document.sources.paths(store.folder)])
+    write(_exported(review), path, inputs=[*_originals(store), *review.document.sources.paths(store.folder)])
     return replace(Report.of([review]), files=(Path(path),))
 
 
@@ -102,16 +102,18 @@ def export_corpus(
     progress: Callable[[float], None] | None = None,
     *,
     overwrite: bool = False,
+    portable: bool = False,
 ) -> Report:
     """Write each review of a corpus under `out`, in one of `FORMATS`, and `review-report.csv` beside them.
 
     A file that was edited since an earlier export, or is someone else's, is replaced only with `overwrite`.
+    With `portable`, the list of what was written is kept in `out`, so that it holds for whoever exports there next.
     """
     store, entry = Store(folder), format_named(format_name)
     targets = _targets(store, Path(out), entry.suffix)
     if not targets:
         raise InputError(f"{store.folder.name} has no reviews yet.")
-    outputs = Outputs("export", _originals(store), overwrite=overwrite)
+    outputs = Outputs("export", _originals(store), overwrite=overwrite, folder=Path(out) if portable else None)
     if clash := next(filter(outputs.is_input, targets.values()), None):
         raise InputError(f"{clash} is an original, and originals are never replaced. Export to another folder.")
     files, left_alone = [], []
@@ -126,7 +128,7 @@ def export_corpus(
     def written() -> Iterable[Review]:
         for done, (name, path) in enumerate(targets.items(), 1):
             if review := store.open(name):
-                save(path, partial(dumps_for, review.document.annotation(), path, entry.name))
+                save(path, partial(dumps_for, _exported(review), path, entry.name))
                 yield review
             if progress:
                 progress(done / len(targets))
@@ -134,6 +136,14 @@ def export_corpus(
     report = Report.of(written())
     save(Path(out) / REPORT_NAME, report.csv)
     return replace(report, files=tuple(files), left_alone=tuple(left_alone))
+
+
+def _exported(review: Review) -> Annotation:
+    """A review's paths start at its folder. `source` says so, for ELAN's links to the media."""
+    sources = review.document.sources
+    files = (sources.text, sources.audio) if sources.imported else (sources.audio,)
+    source = next((review.folder / file.path for file in files if file), None)
+    return replace(review.document.annotation(), source=source)
 
 
 def _originals(store: Store) -> list[Path]:

@@ -16,8 +16,8 @@ content. On reading, a tier is taken for one of these only if it fits the words;
 is carried through as it is.
 """
 
-from alignscope.annotation.tiers.naming import choose_tier, doubt_about_tier, speaker_of
+from alignscope.annotation.tiers.naming import KEPT, choose_tier, doubt_about_tier, speaker_of
 from alignscope.annotation.tiers.reading import check_span, from_tiers
 from alignscope.annotation.tiers.writing import own_tiers, to_tiers
 
-__all__ = ["check_span", "choose_tier", "doubt_about_tier", "from_tiers", "own_tiers", "speaker_of", "to_tiers"]
+__all__ = ["KEPT", "check_span", "choose_tier", "doubt_about_tier", "from_tiers", "own_tiers", "speaker_of", "to_tiers"]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from alignscope.annotation.model import Annotation, Slot, Tier, by_speaker
 from alignscope.errors import InputError
 
+KEPT = " (transcript)"  # after the name of a tier that new words would be confused with
 FLAG = "[flag]"
 JOINER = "\t"  # between words that must share a point
 _WORD_TIER = re.compile(r"(?<![a-z])(words?|ort|mots?|wort|wörter|palabras?)(?![a-z])", re.IGNORECASE)

@@ -5,7 +5,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import count, groupby, pairwise
 from operator import attrgetter, itemgetter
 from typing import Any, Literal
 
@@ -25,6 +25,7 @@ from alignscope.errors import InputError
 Ranked = list[tuple[float, Word]]
 """One speaker's words, each with its place among everyone's."""
 
+_PAUSE = 0.5  # seconds
 _start = attrgetter("start")
 
 
@@ -73,7 +74,7 @@ def from_tiers(
     name = tiers[chosen[0]].name
     annotation = Annotation(
         duration,
-        _in_lines(words),
+        in_lines(words),
         tiers=tuple(others.values()),
         word_tier="words" if choice is None and speaker_of(name) else name,
         **fields,
@@ -203,12 +204,20 @@ def _slot(tier: Tier, rest: Iterable[Interval], holds: Literal["words", "phones"
     return Slot(replace(tier, intervals=tuple(rest), attributes=attributes), holds, speaker)
 
 
-def _in_lines(words: Sequence[Word]) -> tuple[Word, ...]:
-    """Unless the file numbered them, a line is a turn."""
+def in_lines(words: Sequence[Word]) -> tuple[Word, ...]:
+    """Unless the file numbered them, a line is a turn. It goes on over another's words if its speaker does."""
     if any(word.line for word in words):
         return with_separators(words)
     lined = with_lines(words)
     if any(word.line for word in lined) or all(a.speaker == b.speaker for a, b in pairwise(words)):
         return lined
-    turns = groupby(words, attrgetter("speaker"))
-    return with_separators([replace(word, line=line) for line, (_, turn) in enumerate(turns) for word in turn])
+    turns: list[Word] = []
+    latest: dict[str | None, Word] = {}
+    lines = count()
+    for word in words:
+        own = latest.get(word.speaker)
+        paused = own is None or own.end is None or word.start is None or word.start - own.end > _PAUSE
+        line = own.line if own and (own is turns[-1] or not paused) else next(lines)
+        turns.append(replace(word, line=line))
+        latest[word.speaker] = turns[-1]
+    return with_separators(turns)

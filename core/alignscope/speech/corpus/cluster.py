@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from alignscope.annotation.transforms import Unit
 from alignscope.errors import AlignscopeError, InputError
@@ -17,16 +17,17 @@ from alignscope.speech.settings import Settings
 
 CONNECT_SECONDS = 10
 _INSTALL = "The scheduler and each worker need the same alignscope as this machine: pip install 'alignscope[cluster]'"
+_Record = TypeVar("_Record", Recording, Settings)
 TASKS_IN_FLIGHT = 2000  # enough to keep a large cluster busy, and few enough for its scheduler
 
 
 def produce_on_cluster(
-    address: str, recordings: Iterator[Recording], settings: Settings, format: str, unit: Unit | None
+    address: str, recordings: Iterator[Recording], settings: Settings, folder: Path, format: str, unit: Unit | None
 ) -> Generator[tuple[Recording, Product], None, None]:
     """Each recording with its product, as they finish. Dask gives the work of a lost worker to another."""
     # A worker's working folder is not ours.
     model = str(Path(settings.model).absolute()) if settings.model and Path(settings.model).is_dir() else settings.model
-    settings = replace(settings, model=model, vocabulary=settings.vocabulary and settings.vocabulary.absolute())
+    settings = replace(_absolute(settings), model=model)
     with _connection(address) as client:
         import distributed
 
@@ -38,9 +39,7 @@ def produce_on_cluster(
 
         def submit(count: int) -> None:
             for recording in islice(recordings, count):
-                paths = {name: path.absolute() for name, path in vars(recording).items() if isinstance(path, Path)}
-                absolute = replace(recording, **paths)  # type: ignore[arg-type]
-                future = client.submit(produce, absolute, settings, format, unit, pure=False)
+                future = client.submit(produce, _absolute(recording), settings, folder, format, unit, pure=False)
                 running[future] = recording
                 finished.add(future)
 
@@ -57,6 +56,11 @@ def produce_on_cluster(
                 submit(1)
         except (CancelledError, OSError, distributed.client.ClosedClientError) as error:
             raise AlignscopeError(f"The cluster at {address} was lost. Run this again to resume.") from error
+
+
+def _absolute(record: _Record) -> _Record:
+    paths: dict[str, Any] = {name: path.absolute() for name, path in vars(record).items() if isinstance(path, Path)}
+    return replace(record, **paths)
 
 
 def _require_alignscope(client: Any, address: str) -> None:

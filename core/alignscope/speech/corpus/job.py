@@ -13,7 +13,7 @@ from alignscope.progress import Progress
 from alignscope.speech.catalogue import Catalogue
 from alignscope.speech.corpus.fingerprint import Fingerprints
 from alignscope.speech.corpus.outcome import Outcome, State, log_traceback
-from alignscope.speech.corpus.task import Product, produce
+from alignscope.speech.corpus.task import Product, output_path, produce
 from alignscope.speech.recording import Recording
 from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
 
@@ -51,7 +51,7 @@ def align_corpus(
     outcomes: dict[str, Outcome] = {}
 
     def target(recording: Recording) -> Path:
-        return folder / (recording.name + entry.suffix)
+        return output_path(recording, folder, entry.name)
 
     def finish(recording: Recording, state: State, product: Product) -> None:
         notes = product.notes if product.error is None else (product.error,)
@@ -85,13 +85,13 @@ def align_corpus(
 
     if scheduler is None:
         products = (
-            (each, produce(each, settings, entry.name, unit, lambda part: advance(min(part, 0.99))))
+            (each, produce(each, settings, folder, entry.name, unit, lambda part: advance(min(part, 0.99))))
             for each in pending()
         )
     else:
         from alignscope.speech.corpus.cluster import produce_on_cluster
 
-        products = produce_on_cluster(scheduler, pending(), settings, entry.name, unit)
+        products = produce_on_cluster(scheduler, pending(), settings, folder.absolute(), entry.name, unit)
     with closing(products):
         for recording, product in products:
             if product.error is None:

@@ -2,8 +2,10 @@
 
 import traceback
 from dataclasses import dataclass
+from pathlib import Path
 
-from alignscope import annotation, speech
+from alignscope import speech
+from alignscope.annotation.formats import FORMATS, dumps_for
 from alignscope.annotation.transforms import Unit, in_units
 from alignscope.errors import AlignscopeError, MismatchError, ModelError
 from alignscope.progress import Progress
@@ -23,15 +25,23 @@ class Product:
     traceback: str | None = None  # of an error that nobody foresaw
 
 
+def output_path(recording: Recording, folder: Path, format: str) -> Path:
+    return folder / (recording.name + FORMATS[format].suffix)
+
+
 def produce(
-    recording: Recording, settings: Settings, format: str, unit: Unit | None, progress: Progress | None = None
+    recording: Recording,
+    settings: Settings,
+    folder: Path,
+    format: str,
+    unit: Unit | None,
+    progress: Progress | None = None,
 ) -> Product:
     """Align and format one recording. Only a fault that all recordings share is raised."""
     try:
         result = speech.align(recording, settings, progress)
-        return Product(
-            annotation.dumps(in_units(result.annotation, unit), format), result.notes, fit=result.annotation.fit
-        )
+        content = dumps_for(in_units(result.annotation, unit), output_path(recording, folder, format), format)
+        return Product(content, result.notes, fit=result.annotation.fit)
     except ModelError:
         raise
     except AlignscopeError as error:
