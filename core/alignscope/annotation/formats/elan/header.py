@@ -55,7 +55,7 @@ def header_of(annotation: Annotation) -> Element:
     else:
         root = Element("ANNOTATION_DOCUMENT", FORMAT="3.0", VERSION="3.0")
         SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-        root.extend(Element("CONSTRAINT", STEREOTYPE=name) for name in _STEREOTYPES)
+        root.extend(Element("CONSTRAINT", STEREOTYPE=name, DESCRIPTION=name) for name in _STEREOTYPES)
     root.attrib.setdefault("AUTHOR", "")
     root.attrib.setdefault(_SCHEMA, f"http://www.mpi.nl/tools/elan/EAFv{root.attrib.setdefault('VERSION', '3.0')}.xsd")
     if not re.fullmatch(r"[\d-]{10}T[\d:.]+(Z|[+-]\d\d:\d\d)?", root.get("DATE", "")):
