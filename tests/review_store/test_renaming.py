@@ -3,12 +3,13 @@
 import os
 import shutil
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
 from alignscope import annotation
 from alignscope.annotation import Annotation, Word
-from alignscope.annotation.review import Store, edits
+from alignscope.annotation.review import Files, Store, edits
 
 
 def add(folder, name, imported):
@@ -54,6 +55,23 @@ def test_after_any_renaming_each_recording_has_its_own_review_in_any_order(tmp_p
         assert {name: document[0].word.note for name, document in documents.items()} == owners
         assert not any(document.notice for document in documents.values())
         assert len(Store(folder).progress()) == len(owners)
+
+
+def test_one_look_at_a_folder_moves_every_review(tmp_path):
+    add(tmp_path, "1", False)
+    add(tmp_path, "2", False)
+    rename(tmp_path, "2", "3")
+    rename(tmp_path, "1", "2")
+    store = Store(tmp_path)
+    assert store.follow({name: Files(tmp_path / f"{name}.wav", tmp_path / f"{name}.txt") for name in "23"})
+    assert {name: store.open(name).document[0].word.note for name in store.progress()} == {"2": "1", "3": "2"}
+
+
+def test_the_store_is_opened_by_its_plain_name_as_a_windows_share_needs(tmp_path, monkeypatch):
+    """As a URI, a share has a host, which SQLite refuses."""
+    monkeypatch.setattr(Path, "as_uri", lambda path: f"file://nas{path}")
+    add(tmp_path, "1", False)
+    assert review(tmp_path, "1", False).document[0].word.note == "1"
 
 
 def test_a_copy_starts_a_review_of_its_own(tmp_path):

@@ -213,7 +213,7 @@ class Session:
             else:
                 self.go(place, play=False)
         elif desk and (desk.review.changed_sources() or not desk.row.recording.audio.exists()):
-            desk.shelf.scan(now=desk.row.recording.audio.exists() or desk.name in desk.shelf.rows)
+            desk.shelf.scan(now=True)
             self.reopen(desk)
         elif desk and (outcome := desk.review.refresh()):
             if desk.review.name != desk.name or desk.shelf.settings_of(desk.review) != desk.settings:

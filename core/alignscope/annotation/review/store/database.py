@@ -67,7 +67,7 @@ def transaction(path: Path, *, write: bool = False, create: bool = False) -> Ite
         raise StoreError(f"Not saved: {path.name} is gone. If the folder was moved, open it at its new place.")
     try:
         with ExitStack() as connections:
-            db = connections.enter_context(_connect(path.absolute().as_uri() if write or path.exists() else ":memory:"))
+            db = connections.enter_context(_connect(path if write or path.exists() else ":memory:"))
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             if (version := _version(db, path)) < SCHEMA_VERSION:
                 if not write:  # reading changes nothing, and works in a read-only folder
@@ -86,15 +86,16 @@ def upgrade(path: Path) -> None:
     """Migrate an older store in place if it can be written. Until then, each read migrates a copy in memory."""
     with suppress(StoreError, sqlite3.Error):
         if path.exists():
-            with _connect(path.absolute().as_uri()) as db:
+            with _connect(path) as db:
                 is_older = 0 < _version(db, path) < SCHEMA_VERSION
             if is_older:
                 with transaction(path, write=True):
                     pass
 
 
-def _connect(target: str) -> "closing[sqlite3.Connection]":
-    db = sqlite3.connect(target, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+def _connect(target: Path | str) -> "closing[sqlite3.Connection]":
+    # By its plain name: SQLite refuses the URI of a Windows share, which has a host in it.
+    db = sqlite3.connect(target, timeout=BUSY_SECONDS, isolation_level=None)
     db.execute("PRAGMA synchronous = EXTRA")
     db.execute("PRAGMA secure_delete = ON")  # a removed review leaves none of its words in the file
     return closing(db)

@@ -1,6 +1,6 @@
 """Which review belongs to which recording once files were renamed or moved. Content decides, not names."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -20,9 +20,21 @@ class Files(NamedTuple):
     imported: bool = False
 
 
-def renames(folder: Path, stored: Mapping[str, Sources], wanted: Mapping[str, Files]) -> dict[str, tuple[str, Sources]]:
-    """For each review that must move: its new name, and its sources with their new paths."""
-    astray = {name: sources for name, sources in stored.items() if not _in_place(folder, sources)}
+def renames(
+    folder: Path, stored: Mapping[str, Sources], wanted: Mapping[str, Files], *, quick: bool
+) -> dict[str, tuple[str, Sources]]:
+    """For each review that must move: its new name, and its sources with their new paths.
+
+    If `quick`, a file whose size no other has is known by that size, or a corpus that was copied would be read whole.
+    """
+    sizes = Counter(map(_size, {path for files in wanted.values() if (path := files.audio or files.text)}))
+    unique = {size for size, files in sizes.items() if files == 1 and quick}
+    concerned = (
+        name
+        for name, sources in stored.items()
+        if (sources.audio or sources.text) and (name in wanted or _identity(sources).size in sizes)
+    )
+    astray = {name: stored[name] for name in concerned if not _in_place(folder, stored[name], unique)}
     by_size = defaultdict(list)
     for name, sources in astray.items():
         by_size[_identity(sources).size].append(name)
@@ -56,12 +68,14 @@ def _identity(sources: Sources) -> Fingerprint:
     return identity
 
 
-def _in_place(folder: Path, sources: Sources) -> bool:
+def _in_place(folder: Path, sources: Sources, unique_sizes: set[int]) -> bool:
     """An imported review is named after its file, which may have moved without the audio."""
-    if not (sources.audio or sources.text):
-        return True
-    file_is_gone = sources.imported and sources.text and not (folder / sources.text.path).exists()
-    return not file_is_gone and _holds(folder / _identity(sources).path, _identity(sources))
+    if sources.imported and sources.text and not (folder / sources.text.path).exists():
+        return False
+    known = _identity(sources)
+    return (
+        _size(folder / known.path) == known.size if known.size in unique_sizes else _holds(folder / known.path, known)
+    )
 
 
 def _holds(path: Path | None, known: Fingerprint | None) -> bool:

@@ -70,7 +70,7 @@ class Store:
         review = self.open(name, author)
         if not (review and _is_current(review.document.sources, audio, text, self.folder)):
             with suppress(ReadOnlyError):
-                if self.follow({name: Files(audio, text, imported)}):
+                if self.follow({name: Files(audio, text, imported)}, quick=False):
                     review = self.open(name, author)
         if review and _is_current(review.document.sources, audio, text, self.folder):
             return review
@@ -94,10 +94,10 @@ class Store:
         name = relative_name(self.folder, path) + (f" ({tier})" if tier else "")
         return self.review(name, lambda: read(path, tier), audio=audio, text=path, author=author, imported=True)
 
-    def follow(self, wanted: Mapping[str, Files]) -> bool:
+    def follow(self, wanted: Mapping[str, Files], *, quick: bool = True) -> bool:
         """Give each of these names the review of its files, if they were renamed. Says whether any review moved."""
         stored = self.sources()
-        if not (moves := renames(self.folder, stored, wanted)):
+        if not (moves := renames(self.folder, stored, wanted, quick=quick)):
             return False
         with transaction(self.path, write=True) as db:
             if _sources(db) != stored:  # another page was quicker
