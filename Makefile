@@ -1,30 +1,45 @@
+# Another Python, without torch:  make test PYTHON=python3.15 VENV=.venv-newest EXTRAS=test
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+EXTRAS ?= torch,dev
 
-.PHONY: run test lint benchmark
+BIN := $(VENV)/bin
+READY := $(VENV)/ready-$(EXTRAS)
+BIOME := npx --yes @biomejs/biome@2.6.12
 
-run: .venv/run-ready
+.PHONY: run test quick test-oldest lint benchmark
+
+run: $(VENV)/ready-torch
 	$(BIN)/alignscope serve $(ARGS)
 
-test: .venv/dev-ready
+test: $(READY)
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/dev-ready
+quick: $(READY)
+	$(BIN)/pytest -m 'not (browser or model or slow)' $(ARGS)
+
+test-oldest: .venv-oldest/bounds.txt
+	$(MAKE) test VENV=.venv-oldest EXTRAS=test INSTALL='--constraint $<'
+
+lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) lint --error-on-warnings
 
-benchmark: .venv/dev-ready
+benchmark: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/pip:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/run-ready: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --editable '.[torch]'
+$(VENV)/ready-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install $(INSTALL) --editable '.[$*]'
 	touch $@
 
-.venv/dev-ready: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --editable '.[torch,cluster,dev]'
-	touch $@ .venv/run-ready
+.venv-oldest/bounds.txt: pyproject.toml
+	mkdir -p $(@D)
+	grep -oE '"[a-z0-9-]+>=[0-9.]+' $< | sed 's/"//; s/>=/==/' > $@
+
+.PRECIOUS: $(VENV)/ready-%

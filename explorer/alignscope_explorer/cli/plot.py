@@ -3,11 +3,16 @@
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from alignscope.annotation.evaluation.boundaries import Evaluation
+from alignscope.errors import AlignscopeError
 from alignscope.files import atomic_path
+
+try:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import PercentFormatter
+except ImportError as error:
+    raise AlignscopeError("A plot needs matplotlib. Install it with: pip install 'alignscope[plot]'") from error
 
 _COLOURS = {"starts": "#0072B2", "ends": "#E69F00"}  # from Okabe and Ito's palette, safe for colour-blind readers
 
