@@ -23,6 +23,9 @@ class HuggingFaceModel:
     """A CTC network with its labels and its frame length."""
 
     def __init__(self, name: str, device: str | None = None) -> None:
+        # torch would keep a compiled convolution for each length of clip. They save no time, and hold gigabytes.
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
+        os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
         try:
             import torch
             import transformers
