@@ -1,10 +1,15 @@
 """Seeded inputs for the trellis tests, and a slow, obvious twin of the solver."""
 
 import math
+import os
 
 import numpy as np
+import pytest
 
 import alignscope as als
+
+# ALIGNSCOPE_TEST_ROUNDS=50 with NUMBA_BOUNDSCHECK=1 makes the property tests long ones.
+ROUNDS = int(os.environ.get("ALIGNSCOPE_TEST_ROUNDS", 1))
 
 
 def small_case(seed, extras=True, most_frames=6):
@@ -60,6 +65,13 @@ def speech_like(rng, n_frames, n_tokens, n_columns=12, sharpness=12.0):
     said[np.sort(rng.choice(n_frames, n_tokens, replace=False))] = tokens
     logits[np.arange(n_frames), said] += sharpness
     return (logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)).astype(np.float32), tokens
+
+
+def word_costs(n_tokens, per_token=7, opening=8):
+    """Options like those of the speech pipeline, for words of five tokens."""
+    groups = [(s, min(s + n, n_tokens), opening + per_token * n) for n in (5, 40, 200) for s in range(0, n_tokens, n)]
+    openings = np.where(np.arange(n_tokens + 1) % 5, math.inf, 14)
+    return {"group_skips": groups, "wildcard_cost": 0.5, "wildcard_opening": openings}
 
 
 def large_case(seed, most_frames=700):
@@ -129,6 +141,21 @@ def full_band_path(log_probs, tokens, **options):
         positions.append(graph.token[arc])
         state = graph.source[arc]
     return score, states[::-1], positions[::-1]
+
+
+def assert_same_as_full_band(log_probs, tokens, options, label=None):
+    """Returns whether there is a path."""
+    expected = full_band_path(log_probs, tokens, **options)
+    if expected is None:
+        with pytest.raises(als.NoPathError):
+            als.align(log_probs, tokens, **options)
+        return False
+    found = als.align(log_probs, tokens, **options)
+    assert (found.score, found.states.tolist(), found.positions.tolist()) == expected, label
+    trellis = als.Trellis(log_probs, tokens, **options)
+    assert trellis.best.states.tolist() == expected[1], label
+    assert ((trellis.corridor[0] <= found.states) & (found.states < trellis.corridor[1])).all(), label
+    return True
 
 
 def solvable(make_case, seeds, **settings):

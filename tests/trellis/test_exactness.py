@@ -1,13 +1,8 @@
-import os
-
 import numpy as np
 import pytest
 
 import alignscope as als
-from trellis_cases import full_band_path, large_case, small_case, solvable, speech_like
-
-# ALIGNSCOPE_TEST_ROUNDS=50 with NUMBA_BOUNDSCHECK=1 makes this the long property test.
-ROUNDS = int(os.environ.get("ALIGNSCOPE_TEST_ROUNDS", 1))
+from trellis_cases import ROUNDS, assert_same_as_full_band, large_case, small_case, solvable, speech_like
 
 
 @pytest.mark.parametrize("extras", [False, True])
@@ -27,18 +22,6 @@ def test_the_path_is_the_oracles_first_tie_rule_included(extras):
             assert getattr(found, field).tolist() == getattr(expected, field).tolist(), (seed, field)
         solved += 1
     assert solved > 1800
-
-
-def assert_same_as_full_band(log_probs, tokens, options, label=None):
-    expected = full_band_path(log_probs, tokens, **options)
-    if expected is None:
-        with pytest.raises(als.NoPathError):
-            als.align(log_probs, tokens, **options)
-        return False
-    found = als.align(log_probs, tokens, **options)
-    assert (found.score, found.states.tolist(), found.positions.tolist()) == expected, label
-    assert als.Trellis(log_probs, tokens, **options).best.states.tolist() == expected[1], label
-    return True
 
 
 def test_the_corridor_gives_the_full_bands_path():

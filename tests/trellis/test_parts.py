@@ -1,13 +1,15 @@
 """Pins cut the search into parts, and change nothing by that."""
 
-import math
+import signal
+import threading
+import time
 
 import numpy as np
 import pytest
 
 import alignscope as als
 from alignscope.trellis.solver import parts
-from trellis_cases import full_band_path, large_case, solvable, speech_like
+from trellis_cases import ROUNDS, assert_same_as_full_band, large_case, solvable, speech_like, word_costs
 
 
 def pins_near(rng, path, count):
@@ -29,19 +31,10 @@ def test_the_parts_give_the_full_bands_path_bit_for_bit(monkeypatch, large, fram
     for name, value in {"WIDE": wide, "_BLOCK_FRAMES": 7, "CORES": 2}.items():
         monkeypatch.setattr(parts.parallel, name, value)
     rng, solved = np.random.default_rng(large), 0
-    for log_probs, tokens, options in solvable(large_case, range(frames, frames + 70)):
+    for log_probs, tokens, options in solvable(large_case, range(frames, frames + 60 * ROUNDS)):
         options["pins"] = pins_near(rng, als.align(log_probs, tokens, **options), rng.choice([1, 5, 60]))
-        expected = full_band_path(log_probs, tokens, **options)
-        if expected is None:
-            with pytest.raises(als.NoPathError):
-                als.align(log_probs, tokens, **options)
-            continue
-        trellis = als.Trellis(log_probs, tokens, **options)
-        found, (low, high) = trellis.best, trellis.corridor
-        assert (found.score, found.states.tolist(), found.positions.tolist()) == expected
-        assert ((low <= found.states) & (found.states < high)).all()
-        solved += 1
-    assert solved > 25
+        solved += assert_same_as_full_band(log_probs, tokens, options)
+    assert solved > 20 * ROUNDS
 
 
 def mismatched(n_frames):
@@ -49,9 +42,7 @@ def mismatched(n_frames):
     rng = np.random.default_rng(0)
     log_probs, tokens = speech_like(rng, n_frames, n_frames // 4, 30)
     tokens = np.r_[np.where(rng.random(len(tokens)) < 0.05, 1, tokens), rng.integers(1, 30, 600)]
-    groups = [(s, s + n, 8 + 7 * n) for n in (5, 40, 200) for s in range(0, len(tokens) - n + 1, n)]
-    openings = np.where(np.arange(len(tokens) + 1) % 5, math.inf, 14)
-    return log_probs, tokens, {"group_skips": groups, "wildcard_cost": 0.5, "wildcard_opening": openings}
+    return log_probs, tokens, word_costs(len(tokens))
 
 
 def test_pins_on_the_best_path_keep_it_and_narrow_the_corridor():
@@ -70,3 +61,23 @@ def test_a_dead_end_in_a_later_part_names_its_frame():
     log_probs[starts[3000], tokens[3000]] = -np.inf
     with pytest.raises(als.NoPathError, match=f"past frame {starts[3000]}: .* barred by the pins"):
         als.align(log_probs, tokens, pins=[als.Pin(token, starts[token]) for token in range(0, 5000, 100)])
+
+
+def test_an_interrupt_stops_every_thread(monkeypatch):
+    log_probs, tokens, options = mismatched(200_000)
+    pins = [als.Pin(token, 4 * token) for token in range(10_000, 50_000, 10_000)]
+    scouted, scout, threads = [], parts.solve.scout, threading.active_count()
+
+    def interrupted(*given):
+        if not scouted:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        scouted.append(given[-1])
+        while not given[-1][0]:  # the flag at which every kernel gives up
+            time.sleep(0.001)
+        return scout(*given)
+
+    als.align(log_probs[:6000], tokens[:1500], pins=[als.Pin(10, 40)], **word_costs(1500))  # compiles
+    monkeypatch.setattr(parts.solve, "scout", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        als.align(log_probs, tokens, pins=pins, **options)
+    assert threading.active_count() == threads

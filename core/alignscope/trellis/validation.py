@@ -63,12 +63,16 @@ def as_range(bounds: Any, size: int, name: str) -> tuple[int, int]:
 
 
 def as_log_probs(value: Any) -> np.ndarray:
-    """A contiguous, read-only float32 or float64 view, so that each kernel is compiled for two types only."""
     scores = as_array(value, "log_probs")
     if scores.ndim != 2 or not scores.shape[1]:
         raise InputError(f"log_probs must have the shape (frames, columns), not {scores.shape}.")
     check_limit(scores.shape[0], MAX_FRAMES, "frames")
     check_limit(scores.shape[1], MAX_COLUMNS, "columns")
+    return for_kernels(scores)
+
+
+def for_kernels(scores: np.ndarray) -> np.ndarray:
+    """A contiguous, read-only float32 or float64 view, so that each kernel is compiled for two types only."""
     dtype = scores.dtype if scores.dtype in _SCORE_TYPES else _SCORE_TYPES[scores.dtype.itemsize > 2]
     scores = np.ascontiguousarray(scores, dtype)
     scores = scores.view() if scores.flags.aligned else scores.copy()

@@ -1,15 +1,39 @@
 """`forced_align` and `merge_tokens`, with the signatures and results of torchaudio's."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from alignscope.errors import AlignscopeError, InputError
+from alignscope.errors import AlignscopeError, InputError, LimitError, NoPathError
 from alignscope.trellis import validation
 from alignscope.trellis.align import align
+from alignscope.trellis.kernels.solve import solve_batch
+from alignscope.trellis.solver import parallel
+
+_SLAB_FRAMES = 20_000  # a few milliseconds of work, after which Ctrl-C is heard
+_UNPADDED = np.empty((0, 2), np.int64)
+
+
+# torchaudio raises RuntimeError for most bad input, and that is what its callers catch.
+class ForcedAlignInputError(InputError, RuntimeError):
+    pass
+
+
+class ForcedAlignLimitError(LimitError, RuntimeError):
+    pass
+
+
+class ForcedAlignNoPathError(NoPathError, RuntimeError):
+    pass
+
+
+_AS_RUNTIME_ERROR = {
+    InputError: ForcedAlignInputError,
+    LimitError: ForcedAlignLimitError,
+    NoPathError: ForcedAlignNoPathError,
+}
 
 
 @dataclass
@@ -39,36 +63,15 @@ def forced_align(
     Returns:
         Each frame's label, (B, T) with the dtype of `targets`, and its log-probability, (B, T) with the dtype of
         `log_probs`. Past an item's length they are the blank and 0. Tensors come back on the device of `log_probs`.
+
+    Raises:
+        InputError, NoPathError: As `align` does. Here each is also a RuntimeError, as torchaudio's errors are.
     """
-    scores, tokens = validation.as_array(log_probs, "log_probs"), validation.as_array(targets, "targets")
-    if scores.ndim != 3 or tokens.ndim != 2 or len(scores) != len(tokens):
-        raise InputError(
-            "log_probs must be (batch, frames, columns) and targets (batch, tokens), "
-            f"not {scores.shape} and {tokens.shape}."
-        )
-    size, blank = len(scores), validation.as_blank(blank, scores.shape[2])
-    frame_counts = _lengths(input_lengths, size, scores.shape[1], "input_lengths")
-    token_counts = _lengths(target_lengths, size, tokens.shape[1], "target_lengths")
-    labels = np.empty(scores.shape[:2], tokens.dtype if tokens.dtype.char in "ilq" else np.int64)
-    read = np.empty(scores.shape[:2], scores.dtype)
-
-    def align_items(items: range) -> None:
-        for item in items:
-            frames = frame_counts[item]
-            try:
-                alignment = align(scores[item, :frames], tokens[item, : token_counts[item]], blank=blank)
-            except AlignscopeError as error:
-                raise type(error)(f"Item {item} of the batch: {error}" if size > 1 else str(error)) from None
-            labels[item, :frames], read[item, :frames] = alignment.columns, alignment.emissions
-            if frames < scores.shape[1]:
-                labels[item, frames:], read[item, frames:] = blank, 0
-
-    workers = min(size, os.cpu_count() or 1) if size > 1 else 1
-    if workers > 1:
-        with ThreadPoolExecutor(workers) as pool:
-            list(pool.map(align_items, [range(worker, size, workers) for worker in range(workers)]))
-    else:
-        align_items(range(size))
+    try:
+        scores, tokens = validation.as_array(log_probs, "log_probs"), validation.as_array(targets, "targets")
+        labels, read = _align_batch(scores, tokens, input_lengths, target_lengths, blank)
+    except AlignscopeError as error:
+        raise _AS_RUNTIME_ERROR[type(error)](*error.args) from None
     if not validation.is_tensor(log_probs):
         return labels, read
     import torch
@@ -79,14 +82,54 @@ def forced_align(
     return labels_out.to(log_probs.device), read_out.to(log_probs.device, log_probs.dtype)
 
 
-def _lengths(given: Any, size: int, most: int, name: str) -> list[int]:
+def _align_batch(
+    scores: np.ndarray, tokens: np.ndarray, input_lengths: Any, target_lengths: Any, blank: int
+) -> tuple[np.ndarray, np.ndarray]:
+    if scores.ndim != 3 or tokens.ndim != 2 or len(scores) != len(tokens):
+        raise InputError(
+            "log_probs must be (batch, frames, columns) and targets (batch, tokens), "
+            f"not {scores.shape} and {tokens.shape}."
+        )
+    size, n_frames, n_columns = scores.shape
+    blank, lengths = validation.as_blank(blank, n_columns), _UNPADDED
+    if input_lengths is not None or target_lengths is not None:
+        lengths = np.empty((size, 2), np.int64)
+        lengths[:, 0] = _lengths(input_lengths, size, n_frames, "input_lengths")
+        lengths[:, 1] = _lengths(target_lengths, size, tokens.shape[1], "target_lengths")
+    # A kernel does the short items. `align` does the rest, and names what is wrong with one.
+    plain = tokens.dtype.kind == "i" and n_columns <= validation.MAX_COLUMNS
+    batch, texts = validation.for_kernels(scores), tokens.astype(np.int64, "C") if plain else tokens
+    labels, read = np.empty((size, n_frames), np.int64), np.empty((size, n_frames), batch.dtype)
+    step = _SLAB_FRAMES // (n_frames + 1) + 1
+
+    def align_slab(item: int) -> None:
+        stop = min(item + step, size)
+        while (item := solve_batch(batch, texts, lengths, blank, item, stop, labels, read) if plain else item) < stop:
+            frames, count = lengths[item] if len(lengths) else (n_frames, None)
+            try:
+                alignment = align(batch[item, :frames], texts[item, :count], blank=blank)
+            except AlignscopeError as error:
+                raise type(error)(f"Item {item} of the batch: {error}" if size > 1 else str(error)) from None
+            labels[item, :frames], read[item, :frames] = alignment.columns, alignment.emissions
+            labels[item, frames:], read[item, frames:] = blank, 0
+            item += 1
+
+    if size <= step:
+        align_slab(0)
+    else:
+        with ThreadPoolExecutor(parallel.CORES) as pool:
+            list(pool.map(align_slab, range(0, size, step)))
+    label_type = tokens.dtype if tokens.dtype.char in "ilq" else np.int64
+    return labels.astype(label_type, copy=False), read.astype(scores.dtype, copy=False)
+
+
+def _lengths(given: Any, size: int, most: int, name: str) -> np.ndarray | int:
     if given is None:
-        return [most] * size
-    array = validation.as_array(given, name)
-    if array.shape != (size,) or (size and array.dtype.kind == "f"):
+        return most
+    lengths = validation.as_array(given, name)
+    if lengths.shape != (size,) or (size and lengths.dtype.kind == "f"):
         raise InputError(f"{name} must hold one whole number for each of the {size} items.")
-    lengths = array.tolist()
-    for item, length in enumerate(lengths):
+    for item, length in enumerate(lengths.tolist()):
         if not 0 <= length <= most:
             raise InputError(f"{name}[{item}] is {length}, outside 0 to {most}.")
     return lengths

@@ -3,7 +3,7 @@
 A *row* is a moment between frames: row r comes after r frames, and frame t leads from row t to row t + 1.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -124,8 +124,9 @@ def walk_down(back: np.ndarray, floor: np.ndarray, state: int, low: np.ndarray) 
     No path stands below `floor`, which may be empty.
     """
     for row in range(len(low) - 1, -1, -1):
-        low[row] = max(state, floor[row]) if len(floor) else state
-        state = back[low[row]]
+        if len(floor):
+            state = max(state, floor[np.uint64(row)])
+        low[np.uint64(row)], state = state, back[np.uint64(state)]
 
 
 @hot_loop
@@ -178,7 +179,7 @@ def _follow(
 ) -> float:
     score = 0.0
     for frame in range(len(arcs)):
-        arc = arcs[frame]
+        arc: Any = np.uint64(arcs[frame])
         steps[0, frame] = states[frame]
         steps[1, frame] = graph.token[arc]
         steps[2, frame] = graph.column[arc]

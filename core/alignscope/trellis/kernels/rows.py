@@ -64,7 +64,7 @@ def round_up(unit: int) -> int:
 
 @inlined
 def unit_of(graph: Graph, layout: Layout, state: int) -> int:
-    return state if layout.family == GENERAL else graph.progress[state]
+    return state if layout.family == GENERAL else graph.progress[np.uint64(state)]
 
 
 @inlined
@@ -79,7 +79,7 @@ def state_score(graph: Graph, layout: Layout, values: np.ndarray, place: int, wi
     if layout.family == GENERAL:
         return values[place]
     if layout.family == CTC:
-        return values[place + width * (state + 1 - layout.planes * graph.progress[state])]
+        return values[np.uint64(place + width * (state + 1 - layout.planes * graph.progress[np.uint64(state)]))]
     if layout.planes > WILD and state & 1:
         return values[place + width * WILD]
     return max(values[place], values[place + width * BLANK])
@@ -93,8 +93,15 @@ def best_of_units(layout: Layout, row: np.ndarray, unit: int) -> Lanes:
 
 @inlined
 def clear_units(layout: Layout, row: np.ndarray, unit: int) -> None:
-    for plane in (TOKEN, BLANK, WILD):
+    for plane in range(WILD + 1):
         store(row, plane * layout.pitch + unit, splat(NO_PATH))
+
+
+@inlined
+def _enter_columns(table: np.ndarray, now: np.ndarray, then: np.ndarray, column: int) -> None:
+    front, back = interleave(load(now, column), load(then, column))
+    store(table, 2 * column, front)
+    store(table, 2 * column + WIDTH, back)
 
 
 @inlined
@@ -106,11 +113,9 @@ def fill_table(
     one, two = np.uint64(1), np.uint64(2)
     now, then = log_probs[np.uint64(frame)], log_probs[np.uint64(last)]
     if WIDTH <= n_columns <= 8 * (high - low):
-        for start in range(0, n_columns, WIDTH):
-            column = min(start, n_columns - WIDTH)
-            front, back = interleave(load(now, column), load(then, column))
-            store(table, 2 * column, front)
-            store(table, 2 * column + WIDTH, back)
+        for column in range(0, n_columns - WIDTH, WIDTH):
+            _enter_columns(table, now, then, column)
+        _enter_columns(table, now, then, n_columns - WIDTH)
     else:
         for unit in range(np.uint64(low), np.uint64(high)):
             read = layout.reads[unit]
@@ -171,7 +176,7 @@ def _advance(
 ) -> None:
     pitch, costs, dead = layout.pitch, layout.costs, splat(NO_PATH)
     _, skips, wildcard, jumps = features
-    blank_now, blank_then = splat(table[2 * layout.blank]), splat(table[2 * layout.blank + 1])
+    blank_now, blank_then = splat(table[np.uint64(2 * layout.blank)]), splat(table[np.uint64(2 * layout.blank + 1)])
     wild_now, wild_then = splat(table[len(table) - 4]), splat(table[len(table) - 3])
     left_now = left_then = (dead, dead)
     unit, high = units

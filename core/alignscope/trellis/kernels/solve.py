@@ -6,7 +6,7 @@ import numpy as np
 
 from alignscope.trellis.kernels.graph import NO_PATH, FrameScores, Graph, best_per_frame, follow, reach, walk_down
 from alignscope.trellis.kernels.jit import hot_loop, inlined, kernel
-from alignscope.trellis.kernels.rows import BLANK, GENERAL, TOKEN, round_up, unit_of
+from alignscope.trellis.kernels.rows import BLANK, CTC, GENERAL, TOKEN, round_up, unit_of
 from alignscope.trellis.kernels.simd import WIDTH
 from alignscope.trellis.kernels.sweep import (
     HIGH,
@@ -23,10 +23,13 @@ from alignscope.trellis.kernels.sweep import (
     sweep,
     trace_back,
 )
-from alignscope.trellis.kernels.topologies import TopologySpec, describe, lay_out
+from alignscope.trellis.kernels.topologies import TopologySpec, describe, first_bad_token, lay_out
 
 _START: Any = np.int64(0)  # a plain 0 would have its own type, and compile the sweep twice
 _ANY_FINAL: Any = np.int64(-1)
+_CTC: Any = np.int64(CTC)
+_NO: Any = np.bool_(False)
+SHORT_FRAMES = 5000
 # These three bear on speed only. On speech, a beam keeps about 0.4 units per nat, and a corridor 0.15.
 _FIRST_BEAM = 64.0
 _PATIENCE = 40
@@ -69,7 +72,7 @@ def chart(spec: TopologySpec, graph: Graph, frame_scores: FrameScores, floor: np
     walk_down(back, floor, lowest_final, low)
     layout = lay_out(spec, graph, frame_scores.allowed, n_columns)
     rounding = 4 * (n_frames + 2) * _EPSILON
-    return SearchContext(graph, frame_scores, layout, future, low, back, ahead, stride, rounding, magnitude)
+    return SearchContext(graph, frame_scores, layout, future, low, low[:0], back, ahead, stride, rounding, magnitude)
 
 
 @kernel
@@ -102,13 +105,8 @@ def begin_at(context: SearchContext, checkpoints: Checkpoints, pin: Part, score:
 
 
 @inlined
-def ceiling_of(context: SearchContext, part: Part) -> int:
+def _ceiling_of(context: SearchContext, part: Part) -> int:
     return context.layout.pitch if part.state < 0 else round_up(unit_of(context.graph, context.layout, part.state) + 1)
-
-
-@inlined
-def _to_the_end(context: SearchContext, part: Part, level: float, beam: float, widest: int) -> SweepLimits:
-    return SweepLimits(part.row, 0, ceiling_of(context, part), level, beam, SPACING, part.row, widest)
 
 
 @hot_loop
@@ -121,14 +119,15 @@ def scout(
     its way. It is given up as soon as the corridor that its score would leave costs far more than a wider beam; and
     the last resort is the full band.
     """
-    marks, beam = checkpoints.marks, _FIRST_BEAM
-    n_units, best_case = ceiling_of(context, part) - marks[base, LOW], start + context.future[marks[base, ROW]]
+    marks, beam, ceiling = checkpoints.marks, _FIRST_BEAM, _ceiling_of(context, part)
+    closest = 1 if len(marks) == len(context.future) else SPACING  # with room for every row, none is computed twice
+    n_units, best_case = ceiling - marks[base, LOW], start + context.future[marks[base, ROW]]
     widest = max(n_units // 2, WIDE)  # a beam that holds this much, as when scores are equal, saves nothing
     while True:
-        limits = _to_the_end(context, part, best_case - _PATIENCE * beam, beam, widest)
+        limits = SweepLimits(part.row, 0, ceiling, best_case - _PATIENCE * beam, beam, closest, part.row, widest)
         top, _ = sweep(context, checkpoints, base, limits, stop)
         _, score = best_final(context, checkpoints, top, part)
-        proven = level_of(context, part, score) >= best_case - beam  # then no floor was ever above a best path
+        proven = _level_of(context, part, score) >= best_case - beam  # then no floor was ever above a best path
         beam *= 4
         too_wide = _UNITS_PER_NAT * beam > n_units or marks[top, HIGH] - marks[top, LOW] > widest
         if score > NO_PATH or too_wide or stop[0]:
@@ -136,7 +135,7 @@ def scout(
 
 
 @inlined
-def level_of(context: SearchContext, part: Part, known: float) -> float:
+def _level_of(context: SearchContext, part: Part, known: float) -> float:
     """The level that keeps every path that ends the part with the score `known`, or a better one."""
     return known + context.future[part.row] - slack(context, known)
 
@@ -149,7 +148,8 @@ def search(
 
     Returns the top mark, and the best score if that is the part's end.
     """
-    limits = _to_the_end(context, part, level_of(context, part, known), np.inf, widest)
+    level = _level_of(context, part, known)
+    limits = SweepLimits(part.row, 0, _ceiling_of(context, part), level, np.inf, SPACING, part.row, widest)
     top, _ = sweep(context, checkpoints, top, limits, stop)
     return top, best_final(context, checkpoints, top, part)[1]
 
@@ -182,7 +182,7 @@ def search_block(
     stop: np.ndarray,
 ) -> int:
     """`search` for some frames and units, with one checkpoint at the end. Returns the top mark."""
-    row, level = checkpoints.marks[top, ROW] + n_frames, level_of(context, part, known)
+    row, level = checkpoints.marks[top, ROW] + n_frames, _level_of(context, part, known)
     limits = SweepLimits(row, units[0], units[1], level, np.inf, n_frames, n_frames, context.layout.pitch)
     return sweep(context, checkpoints, top, limits, stop)[0]
 
@@ -219,3 +219,41 @@ def solve_short(spec: TopologySpec, frame_scores: FrameScores) -> tuple[float, n
             trace_back(context, checkpoints, top, part, arcs, states, stop)
             return follow(graph, frame_scores, arcs, states)
     return NO_PATH, np.empty((4, 0), np.int32), np.empty(0)
+
+
+@kernel
+def solve_batch(
+    log_probs: np.ndarray,
+    tokens: np.ndarray,
+    lengths: np.ndarray,
+    blank: int,
+    first: int,
+    stop: int,
+    labels: np.ndarray,
+    read: np.ndarray,
+) -> int:
+    """Plain ctc for the items first:stop of a batch. `lengths` are rows (frames, tokens), or empty without padding.
+
+    Fills each frame's label and score. Returns the first item that is long or has anything wrong, or else `stop`.
+    """
+    nothing, no_frames = np.empty(0), np.empty(0, np.int32)
+    no_groups, no_windows = np.empty((0, 3)), np.empty((0, 2), np.int32)
+    for item in range(first, stop):
+        n_frames = lengths[item, 0] if len(lengths) else log_probs.shape[1]
+        text = tokens[item, : lengths[item, 1] if len(lengths) else tokens.shape[1]]
+        if (
+            n_frames > SHORT_FRAMES
+            or len(text) > n_frames
+            or first_bad_token(text, log_probs.shape[2], blank, _NO) >= 0
+        ):
+            return item
+        spec = TopologySpec(_CTC, blank, text, nothing, nothing, no_groups)
+        score, steps, emissions = solve_short(
+            spec, FrameScores(log_probs[item, :n_frames], nothing, no_frames, no_windows)
+        )
+        if score == NO_PATH:
+            return item
+        for frame in range(labels.shape[1]):
+            labels[item, frame] = steps[2, frame] if frame < n_frames else blank
+            read[item, frame] = emissions[frame] if frame < n_frames else 0.0
+    return stop

@@ -13,6 +13,7 @@ from alignscope.trellis.kernels.graph import NO_PATH, FrameScores, Graph, arc_to
 from alignscope.trellis.kernels.jit import hot_loop, inlined
 from alignscope.trellis.kernels.rows import (
     GENERAL,
+    WILD,
     Layout,
     advance,
     advance_by_arcs,
@@ -40,6 +41,7 @@ class SearchContext(NamedTuple):
     layout: Layout
     future: np.ndarray  # per row: the sum of each remaining frame's best score
     low: np.ndarray  # per row: the lowest state from which the end can still be reached
+    ceilings: np.ndarray  # per row: the unit at which a sleeve ends; empty if there is none
     back: np.ndarray
     ahead: np.ndarray
     stride: int  # the most units that one frame can cross
@@ -85,34 +87,40 @@ def slack(context: SearchContext, score: float) -> float:
 
 @inlined
 def saved_score(context: SearchContext, checkpoints: Checkpoints, mark: int, state: int) -> float:
-    low, high = checkpoints.marks[mark, LOW], checkpoints.marks[mark, HIGH]
-    unit = unit_of(context.graph, context.layout, state)
+    marks, index = checkpoints.marks, np.uint64(mark)
+    low, high, unit = marks[index, LOW], marks[index, HIGH], unit_of(context.graph, context.layout, state)
     if not low <= unit < high:
         return NO_PATH
-    place = checkpoints.marks[mark, OFFSET] + unit - low
+    place = marks[index, OFFSET] + unit - low
     return state_score(context.graph, context.layout, checkpoints.values, place, high - low, state)
 
 
 @inlined
 def _end_of(layout: Layout, checkpoints: Checkpoints, mark: int) -> int:
-    return checkpoints.marks[mark, OFFSET] + layout.planes * (
-        checkpoints.marks[mark, HIGH] - checkpoints.marks[mark, LOW]
-    )
+    marks = checkpoints.marks
+    return marks[mark, OFFSET] + layout.planes * (marks[mark, HIGH] - marks[mark, LOW])
 
 
 @inlined
-def _save(layout: Layout, checkpoints: Checkpoints, mark: int, row: int, low: int, high: int) -> None:
-    place = _end_of(layout, checkpoints, mark - 1)
-    checkpoints.marks[mark, ROW], checkpoints.marks[mark, LOW], checkpoints.marks[mark, HIGH] = row, low, high
-    checkpoints.marks[mark, OFFSET] = place
-    for plane in range(layout.planes):
-        for unit in range(low, high, WIDTH):
-            store(checkpoints.values, place, load(checkpoints.row, plane * layout.pitch + unit))
-            place += WIDTH
+def _save(layout: Layout, checkpoints: Checkpoints, mark: int, place: int, row: int, low: int, high: int) -> int:
+    """Keep the row at `place` among the values. Returns the next place."""
+    marks, index, width = checkpoints.marks, np.uint64(mark), high - low
+    marks[index, ROW], marks[index, LOW], marks[index, HIGH], marks[index, OFFSET] = row, low, high, place
+    unit = low
+    while unit < high:
+        for plane in range(WILD + 1):  # a fixed count, so that the loop is unrolled
+            if plane < layout.planes:
+                store(
+                    checkpoints.values,
+                    place + plane * width + unit - low,
+                    load(checkpoints.row, plane * layout.pitch + unit),
+                )
+        unit += WIDTH
+    return place + layout.planes * width
 
 
 @inlined
-def _restore(layout: Layout, checkpoints: Checkpoints, mark: int, low: int, high: int) -> None:
+def restore(layout: Layout, checkpoints: Checkpoints, mark: int, low: int, high: int) -> None:
     width = checkpoints.marks[mark, HIGH] - checkpoints.marks[mark, LOW]
     for plane in range(layout.planes):
         origin = checkpoints.marks[mark, OFFSET] + plane * width - checkpoints.marks[mark, LOW]
@@ -121,7 +129,7 @@ def _restore(layout: Layout, checkpoints: Checkpoints, mark: int, low: int, high
 
 
 @inlined
-def _keep_pinned(layout: Layout, row: np.ndarray, token: int, low: int, high: int) -> None:
+def keep_pinned(layout: Layout, row: np.ndarray, token: int, low: int, high: int) -> None:
     kept = row[token + 1]
     for unit in range(low, high, WIDTH):
         clear_units(layout, row, unit)
@@ -143,8 +151,8 @@ def _trim(layout: Layout, row: np.ndarray, low: int, high: int, floor: float) ->
 @inlined
 def _leader(layout: Layout, row: np.ndarray, low: int, high: int) -> float:
     best = splat(NO_PATH)
-    for unit in range(low, high, WIDTH):
-        best = larger(best, best_of_units(layout, row, unit))
+    while low < high:
+        best, low = larger(best, best_of_units(layout, row, low)), low + WIDTH
     return largest(best)
 
 
@@ -178,15 +186,18 @@ def sweep(
     now = saved = checkpoints.marks[top, ROW]
     low = max(checkpoints.marks[top, LOW], (aim - context.stride * (limits.row - now)) & -WIDTH)
     high = max(low, min(checkpoints.marks[top, HIGH], ceiling))
-    _restore(layout, checkpoints, top, low, high)
+    restore(layout, checkpoints, top, low, high)
     floor = limits.level - future[now]
     low, high = _trim(layout, row, low, high, floor)
     spacing = frames_per_unit(layout, checkpoints, top, limits.row - now)
+    place = _end_of(layout, checkpoints, top)
     while now < limits.row and low < high and not stop[0]:
         twice = not single and now + 2 <= limits.row
         if pins and twice:
             twice = frame_scores.forced[now] < 0 and frame_scores.forced[now + 1] < 0
         then = now + 1 + twice
+        if len(context.ceilings):
+            ceiling = min(limits.ceiling, context.ceilings[then])
         if general:
             low = max(low - context.stride, 0) & -WIDTH
             high = min(round_up(context.ahead[min(high, len(context.ahead)) - 1] + 1), ceiling)
@@ -200,22 +211,24 @@ def sweep(
             fill_table(frame_scores, layout, checkpoints.table, now, then - 1, low, high)
             advance(layout, checkpoints.table, row, low, high, now, twice)
             if pins and frame_scores.forced[now] >= 0:
-                _keep_pinned(layout, row, frame_scores.forced[now], low, high)
+                keep_pinned(layout, row, frame_scores.forced[now], low, high)
         if len(checkpoints.searched):
-            checkpoints.searched[now + 1, 0] = checkpoints.searched[then, 0] = low
-            checkpoints.searched[now + 1, 1] = checkpoints.searched[then, 1] = high
+            for passed in (np.uint64(now + 1), np.uint64(then)):
+                checkpoints.searched[passed, 0], checkpoints.searched[passed, 1] = low, high
         now = then
-        lowest = min(max(unit_of(graph, layout, context.low[now]), aim - context.stride * (limits.row - now)), high)
+        lowest = min(
+            max(unit_of(graph, layout, context.low[np.uint64(now)]), aim - context.stride * (limits.row - now)), high
+        )
         for unit in range(low, lowest):
             row[unit] = row[layout.pitch + unit] = row[2 * layout.pitch + unit] = NO_PATH
-        floor = limits.level - future[now]
+        floor = limits.level - future[np.uint64(now)]
         if limits.beam < np.inf:
             floor = max(floor, _leader(layout, row, low, high) - limits.beam)
         low, high = _trim(layout, row, low, high, floor)
         due = now - saved >= min(max(limits.closest, spacing * (high - low)), limits.furthest)
         if low < high and (due or now == limits.row):
             top, saved = top + 1, now
-            _save(layout, checkpoints, top, now, low, high)
+            place = _save(layout, checkpoints, top, place, now, low, high)
             if high - low > limits.widest:
                 break
     for unit in range(low, high, WIDTH):
@@ -257,9 +270,9 @@ def trace_back(
     margin = slack(context, score)
     frame = part.row - 1
     while frame >= checkpoints.marks[0, ROW] and not stop[0]:
-        while checkpoints.marks[top, ROW] > frame:
+        while checkpoints.marks[np.uint64(top), ROW] > frame:
             top -= 1
-        gap = frame + 1 - checkpoints.marks[top, ROW]
+        gap = frame + 1 - checkpoints.marks[np.uint64(top), ROW]
         if gap > 1:
             level = score + future[frame + 1] - margin
             ceiling = round_up(unit_of(graph, layout, last_peer(graph, state)) + 1)
@@ -270,11 +283,13 @@ def trace_back(
             top, _ = sweep(context, checkpoints, top, limits, stop)
             continue
         best, winner, before = NO_PATH, np.int64(0), 0.0
-        for arc in range(np.uint64(graph.first[state]), np.uint64(graph.first[state + 1])):
+        for arc in range(np.uint64(graph.first[np.uint64(state)]), np.uint64(graph.first[np.uint64(state + 1)])):
             previous = saved_score(context, checkpoints, top, graph.source[arc])
             total = arc_total(graph, context.frame_scores, arc, frame, previous)
             if total > best:
                 best, winner, before = total, np.int64(arc), previous
-        arcs[frame], states[frame] = winner, state
-        state, score = graph.source[winner], before
+                if total >= score:  # the cell's own score, which no later arc can beat
+                    break
+        arcs[np.uint64(frame)], states[np.uint64(frame)] = winner, state
+        state, score = graph.source[np.uint64(winner)], before
         frame -= 1

@@ -17,6 +17,7 @@ from alignscope.trellis.kernels.graph import NO_PATH
 from alignscope.trellis.kernels.rows import GENERAL
 from alignscope.trellis.kernels.sweep import SPACING, Checkpoints, Part, SearchContext, trace_back
 from alignscope.trellis.solver import parallel
+from alignscope.trellis.solver.sleeve import SleeveSearch
 
 _LARGE_CELLS = 500_000  # a part of this size is worth calls of its own
 _BATCH_FRAMES = 8192  # and smaller ones go together, about so many frames at a time
@@ -78,7 +79,7 @@ class _Search:
     def __init__(self, context: SearchContext, stop: np.ndarray) -> None:
         self.context, self.stop = context, stop
         self.path = Path(*(np.empty(len(context.future) - 1, np.int32) for _ in Path._fields))
-        first = solve.new_checkpoints(context)
+        self._sleeves, first = SleeveSearch(context, stop), solve.new_checkpoints(context)
         self.searched, self._first = first.searched, first
         self._spare: SimpleQueue[Checkpoints] = SimpleQueue()
 
@@ -116,6 +117,8 @@ class _Search:
 
     def _search_part(self, checkpoints: Checkpoints, base: float, part: Part, hope: float) -> tuple[int, float]:
         """`hope` is a guess at a score that the best path reaches, or NO_PATH."""
+        if found := self._sleeves.run(checkpoints, part):
+            return found
         context, score, proven = self.context, NO_PATH, False
         if hope > NO_PATH:
             top, score = parallel.certify(context, checkpoints, part, hope, self.stop)

@@ -25,7 +25,6 @@ from alignscope.trellis.topology import Topology
 Result = TypeVar("Result")
 
 _INTERRUPTIBLE_CELLS = 2_000_000_000  # a full band of this size takes about half a second
-SHORT_FRAMES = 5000
 _NO_SCORES = np.empty(0)
 
 
@@ -136,7 +135,7 @@ class Problem:
 
 def align_short(task: Task) -> Alignment | None:
     """The optimum of a short, standard task, with less overhead. None if it is another kind, or fails."""
-    if len(task.log_probs) > SHORT_FRAMES or task.tie_rule != "default" or isinstance(task.topology, Topology):
+    if len(task.log_probs) > solve.SHORT_FRAMES or task.tie_rule != "default" or isinstance(task.topology, Topology):
         return None
     if task.constraints:
         return None
