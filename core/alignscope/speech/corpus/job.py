@@ -36,7 +36,7 @@ def align_corpus(
     edited since, is not replaced. `overwrite` lifts both rules; an input is never replaced.
     `scheduler` is the address of a Dask scheduler whose workers see the same files. `report` is told of each outcome.
     """
-    from alignscope.speech.text.readings import check_language
+    from alignscope.speech.text.languages import check_language
 
     check_language(settings.language)
     entry, folder = format_named(format), Path(out)
