@@ -120,10 +120,11 @@ class Outputs:
         self._history = History()
 
     def is_input(self, path: Path) -> bool:
-        """Under any name or link."""
-        return os.path.exists(path) and any(  # noqa: PTH110 (Path raises if it is long)
-            _identity(each) in self._inputs for each in (path, *_placed(path).parents)
-        )
+        """Under any name or link. In a folder that is an input, so is every file that no command wrote."""
+        if (identity := _identity(path)) is None or identity in self._inputs:
+            return identity is not None
+        inside = any(_identity(folder) in self._inputs for folder in path.resolve().parents)
+        return inside and not self._history.entries(path)
 
     def check(self, path: Path) -> None:
         """Raise what writing `path` would raise, as far as that can be known before the work is done."""

@@ -61,12 +61,13 @@ def test_segments_alone_are_utterances_and_convert_to_cues_and_tiers(document):
 
 
 def test_whisperx_speakers_and_untimed_numerals():
-    words = [{**HI, "speaker": "B", "score": 0.5}, {"word": "2014"}, BYE]
+    words = [{**HI, "speaker": "B", "score": 0.5}, {"word": "NaN", "start": float("nan")}, BYE]
     annotation = opened({"segments": [{"text": "Hi 2014 Bye.", "start": 0, "end": 3, "speaker": "A", "words": words}]})
     assert [(word.speaker, word.span, word.status) for word in annotation.words[:2]] == [
         ("B", (0, 0.5), "aligned"),
         ("A", (0.5, 2), "estimated"),
     ]
+    assert annotation.text == "Hi NaN Bye."
 
 
 STM = b""";; LABEL "O" "Overall"

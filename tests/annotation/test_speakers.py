@@ -91,6 +91,15 @@ def test_praat_finds_words_and_phones_first(talk, praat, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("edit", [(",Ann,", ",ann.,"), (",Ann,", ",Ａｎｎ,"), ("Ann - words", "Ann – words")])
+def test_a_name_that_was_retyped_in_a_sheet_is_the_same_speaker(talk, edit):
+    assert essence(loads(dumps(talk, "csv").replace(*edit, 1).encode(), "a.csv").words) == essence(talk.words)
+
+
+def test_a_line_goes_on_over_an_interruption(talk):
+    assert [word.line for word in again(talk, "textgrid").words] == [0, 1, 0, 0, 2]
+
+
 def test_elan_has_participants(talk, tmp_path):
     write(talk, path := tmp_path / "a.eaf")
     assert [tier[2]["PARTICIPANT"] for tier in Eaf(path).tiers.values()] == ["Ann", "Ann", "Bob", "Bob", "Ann", "Bob"]

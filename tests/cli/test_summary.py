@@ -6,8 +6,8 @@ from alignscope.annotation import read
 from alignscope.speech import examples
 
 WRONG = (
-    "From fairest creatures we desire increase that thereby beauty's rose might never die but as the riper should "
-    "by time decease his tender heir might bear his memory"
+    "purple monkeys juggle quickly beyond frozen lakes while grumpy bankers yodel among sixty jumping zebras "
+    "looking for bubbling cucumber juice by my kitchen"
 )
 
 

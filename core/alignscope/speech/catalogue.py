@@ -94,8 +94,9 @@ def _transcript(source: Path, candidates: Sequence[Path], history: History) -> P
     theirs = next(
         (path for path in candidates if not (is_annotation(path) and history.ever_wrote("align", path))), None
     )
-    # These two are far more often results than transcripts, whoever wrote them.
-    if candidates and (theirs is None or file_kinds.has_suffix(theirs, (".json", ".ctm"))) and _has_text(source):
+    # From .ctm on they are last resorts: more often results or notes than transcripts, whoever wrote them.
+    doubtful = file_kinds.TRANSCRIPTS[file_kinds.TRANSCRIPTS.index(".ctm") :]
+    if candidates and (theirs is None or file_kinds.has_suffix(theirs, doubtful)) and _has_text(source):
         return None
     return theirs or next(iter(candidates), None)
 

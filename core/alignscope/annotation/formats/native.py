@@ -1,5 +1,6 @@
 """Our JSON, which holds everything. A recogniser's JSON is passed on to `whisper`."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from alignscope.errors import InputError
 from alignscope.files import decode_text
 
 VERSION = 1
+_NOT_A_NUMBER = re.compile(r'("(?:[^"\\]|\\.)*+"?)|NaN|-?Infinity')  # outside the strings
 _LISTS = ("words", "utterances", "untranscribed", "tiers", "slots")
 _ONLY_IF_ANY = ("speaker", "utterance", "phones")  # of a word
 
@@ -69,8 +71,11 @@ def from_dict(document: Any) -> Annotation:
 
 
 def loads(data: bytes, tier: str | None) -> Annotation:
+    content = decode_text(data)
+    if "NaN" in content or "Infinity" in content:  # no JSON, but Python writes them, as WhisperX does for a failed word
+        content = _NOT_A_NUMBER.sub(lambda match: match[1] or "null", content)
     try:
-        document = msgspec.json.decode(decode_text(data))
+        document = msgspec.json.decode(content)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"This is not one JSON document ({error}).") from error
     annotation = whisper.from_dict(document) if whisper.wrote(document) else from_dict(document)

@@ -33,23 +33,27 @@ _UNITS = ("ms", "msec", "milliseconds", "s", "sec", "secs", "seconds")
 _HEADING = re.compile(rf"(.*?)(?:[ _(\[]+({'|'.join(_UNITS)})[)\]]?)?")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--")
 _GROUPED = re.compile(r"-?\d{1,3}( |'|,(?=.*\.)|\.(?=.*,))\d{3}(?:\1\d{3})*(?:[.,]\d+)?")  # 1,200.5 or 1 200,5
-_OF_A_SPEAKER = re.compile(r".+ - (words?|phones?)", re.DOTALL)
+_OF_A_SPEAKER = re.compile(r"(.+) [-–—] (words?|phones?)", re.DOTALL)
 _TITLE_ROWS = 50
 
 
 def loads(data: bytes, tier: str | None) -> Annotation:
     rows = _in_order(_without_total(list(_rows(decode_text(data)))))
-    several = len({row.text("speaker").strip() for row in rows} - {""}) > 1
+    several = len({_tier_key(row.text("speaker")) for row in rows if row.cell("speaker")}) > 1
     found: dict[str, list[tuple[int, Word]]] = {}
     untranscribed = []
-    names: dict[str, str] = {}
+    names: dict[str, str] = {}  # the first spelling of each
+    speakers: dict[str, str] = {}
     for place, row in enumerate(rows):
         if row.cell("status").lower() == "untranscribed" and (span := row.span()):
             untranscribed.append(Untranscribed(*span, row.text("text")))
             continue
         name, speaker = row.text("tier").strip() or "words", row.text("speaker").strip()
-        if speaker and (owned := _OF_A_SPEAKER.fullmatch(name)):  # the column may have been corrected
-            name = f"{speaker} - {owned[1]}"
+        if owned := _OF_A_SPEAKER.fullmatch(name):
+            speakers.setdefault(_tier_key(owned[1]), owned[1])
+        speaker = speaker and speakers.setdefault(_tier_key(speaker), speaker)
+        if speaker and owned:  # the column may have been corrected
+            name = f"{speaker} - {owned[2]}"
         elif speaker and several and not name.startswith(speaker):
             name = f"{speaker} - {name}"
         found.setdefault(names.setdefault(_tier_key(name), name), []).append((place, row.word()))
