@@ -23,7 +23,7 @@ def test_a_formula_stays_text_in_a_spreadsheet(text):
     [
         "text,start,end\nNA,0.5,1.25\ntwo,61.5,62\n",
         "My words\n\nText ; Start ; End\nNA;0,5;1,25\n;;\ntwo;61,5;62\n\n",
-        "sep=;\nword;onset;offset\nNA;0.5;1.25\ntwo;61.5;62\n",
+        "sep=;\nword;onset;offset\n;-;-\nNA;0.5;1.25\ntwo;61.5;62\n",
         "End (ms)\tStart (ms)\tLabel\n62000\t61500\ttwo\n1250\t500\tNA\n",
         'Begin,End,Label,Type,Speaker\n0.5,1.25,NA,words,a\n0.5,1,N,phones,a\n"61.5","62",two,words,a\n',
         'tier,text,start,end\n,,ms,ms\nwords,NA,５００,"1,250.0"\nWords.,two,61 500,62000\nTotal,,62000,63250\n',

@@ -146,10 +146,10 @@ def test_a_model_that_cannot_load_stops_the_job_at_once(make_corpus, tmp_path):
 
 def test_a_manifest_runs_on_one_load_of_the_real_model_and_a_stretch_keeps_the_clock_of_its_file(tmp_path, monkeypatch):
     pytest.importorskip("transformers")
-    from alignscope.speech.acoustic.model import AcousticModel
+    from alignscope.speech.acoustic.huggingface import HuggingFaceModel
 
-    loads, load = [], AcousticModel.__init__
-    monkeypatch.setattr(AcousticModel, "__init__", lambda self, *given: loads.append(given) or load(self, *given))
+    loads, load = [], HuggingFaceModel.__init__
+    monkeypatch.setattr(HuggingFaceModel, "__init__", lambda self, *given: loads.append(given) or load(self, *given))
     expected = align_recording(examples.EMISSIONS, examples.TRANSCRIPT).annotation.words[:7]
     samples, rate = soundfile.read(examples.AUDIO)
     sentence = samples[: round((expected[-1].end + 0.1) * rate)]

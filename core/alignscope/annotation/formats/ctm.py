@@ -23,7 +23,9 @@ def recordings(data: bytes) -> dict[str, Annotation]:
     words: defaultdict[tuple[str, str], list[Word]] = defaultdict(list)
     passed_over: list[bool] = []  # for each open set of alternatives, whether its first is behind us
     for number, line in enumerate(decode_text(data).split("\n"), 1):
-        fields = re.findall(r"[^ \t]+", line)
+        fields = re.findall(r"[^ \t]+", line)  # a word may hold another kind of space
+        if len(fields) < 5:
+            fields = line.split()
         if not line.strip() or fields[0].startswith((";;", "#")):
             continue
         label = "".join(fields[4:5]).upper()

@@ -177,7 +177,7 @@ def _rows(content: str) -> Iterator[_Row]:
                     cells += [""] * (len(header) - len(cells))
                     if (unit := cells[columns["start"]].strip(" ()[]").lower()) in _UNITS:  # a row of units
                         in_milliseconds |= {"start", "end", "length"} if unit.startswith("m") else set()
-                    elif any(cell.strip() for cell in cells) and cells != header:
+                    elif cells != header and any(cell.strip(" -") for cell in cells):
                         yield _Row(reader.line_num, {name: cells[at] for name, at in columns.items()}, in_milliseconds)
                 return
         except csv.Error as error:
