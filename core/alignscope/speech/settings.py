@@ -12,7 +12,7 @@ from alignscope.annotation.offsets import Offsets
 from alignscope.errors import InputError
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
 
-_OF_THIS_RUN = ("device", "vocabulary", "files")  # they belong to the machine, and would not hold on another
+_OF_THIS_RUN = ("device", "vocabulary", "dictionary", "files")  # of the machine: they would not hold on another
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Settings:
     frame_seconds: float | None = None
     offsets: Offsets | None = None
     track: int | None = field(default=None, repr=False)
+    dictionary: Path | None = field(default=None, repr=False)
     costs: Costs = field(default=DEFAULT_COSTS, repr=False)
     files: tuple[Path, ...] = field(default=(), repr=False, compare=False)  # those that the options were read from
 

@@ -28,11 +28,15 @@ def _settings(
     verbatim: Annotated[
         bool, option("Text", "Trust the text: time every word, and look for no other speech.", "--verbatim")
     ] = False,
+    dictionary: Annotated[
+        Path | None, option("Text", "Your own pronunciations, in ARPAbet, for --model builtin.", metavar="FILE")
+    ] = None,
     model: Annotated[
         str | None,
         option(
             "Audio",
-            "A Hugging Face CTC model, by name or folder. By default facebook/wav2vec2-base-960h.",
+            "builtin (English, with phones), or a Hugging Face CTC model by name or folder. "
+            "By default facebook/wav2vec2-base-960h.",
             metavar="NAME",
         ),
     ] = None,
@@ -69,6 +73,10 @@ def _settings(
 
     if not model:  # another model may know languages whose numbers we cannot read
         check_language(language)
+    if dictionary:
+        from alignscope.speech.text.lexicon.lexicon import lexicon_for
+
+        lexicon_for(dictionary)  # a fault in it is told once, before any model runs
     return Settings(
         model=model,
         channel=channel,
@@ -81,8 +89,9 @@ def _settings(
         vocabulary=vocabulary,
         blank=blank,
         frame_seconds=frame_seconds,
+        dictionary=dictionary,
         offsets=Offsets.read(offsets) if offsets else None,
-        files=tuple(path for path in (vocabulary, offsets) if path),
+        files=tuple(path for path in (vocabulary, dictionary, offsets) if path),
     )
 
 

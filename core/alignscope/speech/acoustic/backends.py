@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from alignscope.speech.acoustic import huggingface
+from alignscope.speech.acoustic.builtin import model as builtin
 from alignscope.speech.acoustic.protocol import AcousticModel
 
 
@@ -13,4 +14,6 @@ class Backend(NamedTuple):
 
 
 def backend_for(name: str) -> Backend:
+    if name == builtin.NAME:
+        return Backend(lambda *_: builtin.BuiltinModel(), lambda _: builtin.fingerprint())
     return Backend(huggingface.HuggingFaceModel, huggingface.fingerprint)

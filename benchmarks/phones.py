@@ -1,0 +1,209 @@
+"""How near the built-in model's words and phones lie to those that people marked. Nothing here is a timing.
+
+    python -m benchmarks.phones --data FOLDER [--others] [--fit]
+
+FOLDER holds human/ (SPEAKER-*.flac, each with .txt and a .TextGrid of words and phones) and boundaries/.
+Each speaker of human/ is aligned with offsets that were fitted on the other speakers.
+"""
+
+import argparse
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from alignscope import annotation
+from alignscope.annotation import Annotation, Interval, Word
+from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
+from alignscope.speech import DEFAULT_MODEL, Transcript, align_recording, compute_emissions
+from alignscope.speech.acoustic.builtin.features import RATE
+from alignscope.speech.text.lexicon.lexicon import Lexicon
+from alignscope.speech.timing.phones.boundaries import CLASSES, OFFSETS, ClassOffsets, class_of
+from alignscope.speech.timing.phones.second_pass import with_phones
+from benchmarks.accuracy import as_raw, brief, print_table
+
+Random = np.random.Generator
+DOUBT = 6  # a pair of classes with so many boundaries gets half of its own correction
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    reference: Annotation
+    first_pass: Annotation
+    phone_scores: np.ndarray
+
+    @classmethod
+    def read(cls, path: Path, model: str = "builtin", sound: Path | None = None) -> "Clip":
+        emissions = replace(compute_emissions(sound or path, model=model), phone_scores=None)
+        first_pass = align_recording(emissions, Transcript.from_text(text_of(path), emissions)).annotation
+        scores = compute_emissions(sound or path, model="builtin").phone_scores
+        return cls(path, annotation.read(path.with_suffix(".TextGrid")), first_pass, scores)
+
+    @property
+    def speaker(self) -> str:
+        return self.path.stem.split("-")[0]
+
+    def aligned(self, offsets: ClassOffsets | None = None) -> Annotation:
+        return with_phones(self.first_pass, self.phone_scores, Lexicon(), offsets=offsets)[0]
+
+
+def text_of(path: Path) -> str:
+    return path.with_suffix(".txt").read_text("utf-8")
+
+
+def phone_errors(reference: Annotation, timed: Annotation) -> Iterator[tuple[tuple[str, str], float]]:
+    """Each paired phone's error at its start and at its end, with the classes that meet there."""
+    phones = [phone for word in timed.words for phone in word.phones]
+    starting, ending = {phone.start: phone.text for phone in phones}, {phone.end: phone.text for phone in phones}
+    for each in evaluate(reference, timed).phones.errors if phones else ():
+        for true_time, error in (each.reference_start, each.start_error), (each.reference_end, each.end_error):
+            time = round(true_time + error, 4)
+            yield (class_of(ending.get(time, "")), class_of(starting.get(time, ""))), error
+
+
+def fit_offsets(errors: Iterable[tuple[tuple[str, str], float]]) -> ClassOffsets:
+    """Medians: one for the class before, one for the class after, and what is left for each pair, shrunk if rare."""
+    pairs, left = map(np.array, zip(*errors, strict=True))
+    parts: dict[tuple[str | None, str | None], float] = defaultdict(float)
+    sides = [*product(CLASSES, [None]), *product([None], CLASSES)]
+    for before, after in [*sides * 3, *product(CLASSES, CLASSES)]:
+        own = ((pairs[:, 0] == before) | (before is None)) & ((pairs[:, 1] == after) | (after is None))
+        if count := own.sum():
+            left[own] -= (step := np.median(left[own]) * count / (count + DOUBT))
+            parts[before, after] -= step
+    return {a: {b: round(parts[a, None] + parts[None, b] + parts[a, b], 3) for b in CLASSES} for a in CLASSES}
+
+
+def row(name: str, results: Iterable[tuple[Annotation, Annotation]]) -> list[str]:
+    words = Evaluation.pooled(evaluate(*result) for result in results)
+    cells = [name, f"{len(words.errors)} of {words.reference_words}", brief(words.summary)]
+    if not (phones := words.phones):
+        return [*cells, "", ""]
+    return [*cells, f"{len(phones.errors) / phones.reference_words:.0%}", brief(phones.summary)]
+
+
+def with_noise(noise: Callable[[int, Random], np.ndarray]) -> Callable[[np.ndarray, Random], np.ndarray]:
+    def add(samples: np.ndarray, rng: Random) -> np.ndarray:
+        made = noise(len(samples), rng)
+        return samples + made * samples.std() / made.std() * 10 ** (-5 / 20)
+
+    return add
+
+
+def pink(length: int, rng: Random) -> np.ndarray:
+    return np.fft.irfft(np.fft.rfft(rng.standard_normal(length)) / np.sqrt(np.arange(length // 2 + 1) + 1), length)
+
+
+def clicks(length: int, rng: Random) -> np.ndarray:
+    """About ten a second, as from a keyboard."""
+    strikes = (rng.random(length) < 10 / RATE) * rng.standard_normal(length)
+    return np.convolve(strikes, rng.standard_normal(320) * np.logspace(0, -2, 320), "same")
+
+
+def siren(length: int, rng: Random) -> np.ndarray:
+    hertz = 1000 + 400 * np.sin(2 * np.pi * rng.uniform(0.3, 3) * np.arange(length) / RATE)
+    return sum(np.sin(harmonic * 2 * np.pi * np.cumsum(hertz) / RATE) / harmonic for harmonic in (1, 2, 3))
+
+
+def telephone(samples: np.ndarray, _: Random) -> np.ndarray:
+    """300 to 3,400 Hz, in 8 bits of µ-law."""
+    narrow = soxr.resample(samples, RATE, 8000)
+    hertz = np.fft.rfftfreq(len(narrow), 1 / 8000)
+    narrow = np.fft.irfft(np.fft.rfft(narrow) * np.interp(hertz, (200, 300, 3400, 3600), (0, 1, 1, 0)), len(narrow))
+    codes = np.rint(127 * np.log1p(255 * np.abs(narrow) / np.abs(narrow).max()) / np.log(256))
+    return soxr.resample(np.sign(narrow) * (256 ** (codes / 127) - 1), 8000, RATE)
+
+
+def room(samples: np.ndarray, rng: Random) -> np.ndarray:
+    """A tail that falls by 60 dB in 0.6 s, and is as strong as the direct sound."""
+    tail = rng.standard_normal(length := int(0.6 * RATE)) * np.logspace(0, -3, length)
+    response, size = np.r_[1, np.zeros(80), tail / np.linalg.norm(tail)], len(samples) + RATE
+    return np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size), size)[: len(samples)]
+
+
+CONDITIONS = {
+    "pink noise at 5 dB": with_noise(pink),
+    "clicks at 5 dB": with_noise(clicks),
+    "a siren at 5 dB": with_noise(siren),
+    "telephone": telephone,
+    "room": room,
+}
+
+
+def degraded(paths: Iterable[Path], condition: Callable[[np.ndarray, Random], np.ndarray]) -> Iterator[Clip]:
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        for path in paths:
+            samples = condition(soxr.resample(*soundfile.read(path), RATE), rng)
+            soundfile.write(copy := Path(folder, f"{path.stem}.wav"), 0.9 * samples / np.abs(samples).max(), RATE)
+            yield Clip.read(path, sound=copy)
+
+
+def pocketsphinx_results(clips: Sequence[Clip]) -> Iterator[tuple[Annotation, Annotation]]:
+    """Its own model and dictionary. A clip with a word that it lacks, or that it cannot align, is left out."""
+    from pocketsphinx import Decoder
+
+    decoder = Decoder(samprate=RATE, bestpath=False, loglevel="FATAL")
+    for clip in clips:
+        text = " ".join(word.text for word in clip.reference.words)
+        data = soundfile.read(clip.path, dtype="int16")[0].tobytes()
+        try:
+            for prepare in (lambda text=text: decoder.set_align_text(text), decoder.set_alignment):
+                prepare()
+                decoder.start_utt()
+                decoder.process_raw(data, full_utt=True)
+                decoder.end_utt()
+        except RuntimeError:
+            continue
+        words = []
+        for word in decoder.get_alignment():
+            phones = tuple(Interval(each.name, each.start / 100, (each.start + each.duration) / 100) for each in word)
+            if word.name[0] not in "<[":
+                words.append(Word(word.name.partition("(")[0], phones[0].start, phones[-1].end, phones=phones))
+        yield clip.reference, Annotation(clip.reference.duration, tuple(words))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--others", action="store_true", help="also wav2vec2 and PocketSphinx, which must be installed")
+    parser.add_argument("--fit", action="store_true", help=f"fit on every speaker, and write {OFFSETS.name}")
+    arguments = parser.parse_args()
+    paths = sorted(arguments.data.glob("human/*.flac"))
+    clips = [Clip.read(path) for path in paths]
+    bare = [(clip.reference, clip.aligned({})) for clip in clips]
+    errors = [(clip.speaker, each) for clip, result in zip(clips, bare, strict=True) for each in phone_errors(*result)]
+    if arguments.fit:
+        rows = (f'"{name}": {json.dumps(row)}' for name, row in fit_offsets(each for _, each in errors).items())
+        OFFSETS.write_text("{\n" + ",\n".join(rows) + "\n}\n")
+        return
+    speakers = {clip.speaker for clip in clips}
+    offsets = {name: fit_offsets(each for speaker, each in errors if speaker != name) for name in speakers}
+
+    def held_out(name: str, clips: Iterable[Clip]) -> list[str]:
+        return row(name, ((clip.reference, clip.aligned(offsets.get(clip.speaker))) for clip in clips))
+
+    rows = [held_out("built-in", clips), row("built-in, without the offsets", bare)]
+    if arguments.others:
+        large = [Clip.read(path, DEFAULT_MODEL) for path in paths]
+        rows += [
+            held_out("wav2vec2, then the second pass", large),
+            row("wav2vec2", ((clip.reference, clip.first_pass) for clip in large)),
+            row("wav2vec2, raw spans", ((clip.reference, as_raw(clip.first_pass)) for clip in large)),
+            row("PocketSphinx", pocketsphinx_results(clips)),
+        ]
+    rows += [held_out(f"built-in, {name}", degraded(paths, condition)) for name, condition in CONDITIONS.items()]
+    rows.append(held_out("built-in, spontaneous", [Clip.read(arguments.data / "boundaries/acoustic_corpus.wav")]))
+    print_table(["", "words timed", "word boundaries", "phones paired", "phone boundaries"], rows)
+
+
+if __name__ == "__main__":
+    main()

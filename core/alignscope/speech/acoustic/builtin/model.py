@@ -1,0 +1,70 @@
+"""Running the built-in model over a recording of any length, a piece at a time."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from alignscope.errors import ModelError
+from alignscope.files import file_digest
+from alignscope.progress import Progress
+from alignscope.speech.acoustic.builtin.features import HOP, MARGIN, RATE, STEP_SECONDS, band_power, relative_levels
+from alignscope.speech.acoustic.builtin.labels import BLANK, DELIMITER, LETTERS, N_STATES, NATS_PER_UNIT
+from alignscope.speech.acoustic.builtin.network import COARSEST, REACH, forward, load_weights
+from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.audio.reading import Audio
+
+NAME = "builtin"
+WEIGHTS = Path(__file__).with_name("weights.npz")
+PIECE = 9000  # steps
+
+_NEAR, _FAR = 250, 1000  # steps on each side over which the usual level is taken
+_FAR_SHARE = 0.3  # it keeps the noise in a long pause from being raised to the level of speech
+
+
+class BuiltinModel:
+    def run(self, audio: Audio, language: str, progress: Progress | None = None) -> Emissions:
+        if not language.startswith("en"):
+            raise ModelError(f"The built-in model knows only English. Name a model for the language {language!r}.")
+        letters, states = listen(audio, progress)
+        return Emissions(
+            letters, LETTERS, BLANK, DELIMITER, 2 * STEP_SECONDS, NAME, language=language, phone_scores=states
+        )
+
+
+def fingerprint() -> object:
+    return NAME, file_digest(WEIGHTS)
+
+
+def listen(audio: Audio, progress: Progress | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Log-probabilities of letters every 20 ms, and the cost of each phone state every 10 ms, in NATS_PER_UNIT."""
+    weights = load_weights(WEIGHTS)
+    steps = int(audio.duration / STEP_SECONDS + 1e-6)
+    total = math.ceil(steps / COARSEST) * COARSEST
+    letters, states = np.empty((total // 2, len(LETTERS)), np.float32), np.empty((total, N_STATES), np.uint8)
+    for start in range(0, total, PIECE):
+        stop = min(start + PIECE, total)
+        first, last = max(0, start - REACH), min(total, stop + REACH)
+        spelling, sounding = forward(weights, _levels(audio, first, last, total))
+        letters[start // 2 : stop // 2] = spelling[(start - first) // 2 : (stop - first) // 2]
+        states[start:stop] = np.rint(sounding[start - first : stop - first] / -NATS_PER_UNIT).clip(0, 255)
+        if progress:
+            progress(stop / total)
+    return letters[: steps // 2], states[:steps]
+
+
+def _levels(audio: Audio, first: int, last: int, total: int) -> np.ndarray:
+    """The network's input for these steps. It is the same wherever the pieces are cut."""
+    start, stop = max(0, first - _FAR), min(total, last + _FAR)
+    begin, end = start * HOP - MARGIN, stop * HOP + MARGIN
+    samples = np.nan_to_num(audio.read(begin / RATE, end / RATE, rate=RATE), posinf=0, neginf=0)
+    before = max(0, -begin)
+    power = band_power(np.pad(samples, (before, end - begin - before - len(samples))))
+    running = np.cumsum(np.pad(power, ((1, 0), (0, 0))), 0, np.float64)
+    steps = np.arange(first - start, last - start)
+
+    def mean(reach: int) -> np.ndarray:
+        low, high = np.maximum(steps - reach, 0), np.minimum(steps + reach + 1, len(power))
+        return ((running[high] - running[low]) / (high - low)[:, None]).astype(np.float32)
+
+    return relative_levels(power[steps], (1 - _FAR_SHARE) * mean(_NEAR) + _FAR_SHARE * mean(_FAR))

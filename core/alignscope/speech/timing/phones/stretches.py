@@ -1,0 +1,74 @@
+"""Cutting the first pass's words into stretches that can be aligned apart."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from alignscope.annotation.model import Annotation
+from alignscope.speech.acoustic.builtin.features import STEP_SECONDS
+from alignscope.speech.acoustic.builtin.labels import PAUSE
+
+REACH_SECONDS = 1.0  # how far beyond its first-pass words a stretch goes into a pause
+LONGEST_SECONDS = 30.0  # speech with no pause for longer than this is cut between two words
+
+_PAUSE_STEPS = 14  # longer than a stop's closure
+_PAUSE_COST = 2  # the most that these steps may cost on average, in the units of the phone scores
+
+
+class Stretch(NamedTuple):
+    words: list[int]  # indices in the annotation
+    start: float
+    end: float
+
+    @property
+    def steps(self) -> slice:
+        """Those that lie whole within it."""
+        return slice(math.ceil(self.start / STEP_SECONDS - 1e-6), int(self.end / STEP_SECONDS + 1e-6))
+
+
+def find_stretches(annotation: Annotation, costs: np.ndarray, limits: tuple[float, float]) -> Iterator[Stretch]:
+    """They end in sure pauses and at other speech. Each holds its words' spans, and no two overlap."""
+    words: list[int] = []
+    start = limits[0]
+    sounds = [(limits[0], limits[0], None), *_sounds(annotation), (limits[1], limits[1], None)]
+    for (_, ended, _), (begins, _, word) in pairwise(sounds):
+        if not words or word is None:
+            last, first = begins, ended
+        elif (middle := _pause_in(costs, ended, begins)) is not None:
+            last = first = middle
+        elif ended - start > LONGEST_SECONDS:
+            last = first = ended
+        else:
+            words.append(word)
+            continue
+        if words:
+            yield Stretch(words, start, min(last, ended + REACH_SECONDS))
+        words, start = [] if word is None else [word], max(first, begins - REACH_SECONDS)
+
+
+def _sounds(annotation: Annotation) -> list[tuple[float, float, int | None]]:
+    """Start, end and word, in the order of time. Untranscribed speech, and voices that overlap, are no word."""
+    spans: list[tuple[float, float, int | None]] = [(each.start, each.end, None) for each in annotation.untranscribed]
+    spans += [(*span, at) for at, word in enumerate(annotation.words) if (span := word.span)]
+    sounds: list[tuple[float, float, int | None]] = []
+    for start, end, word in sorted(spans, key=lambda span: span[:2]):
+        if sounds and start < sounds[-1][1]:
+            sounds[-1] = sounds[-1][0], max(sounds[-1][1], end), None
+        else:
+            sounds.append((start, end, word))
+    return sounds
+
+
+def _pause_in(costs: np.ndarray, start: float, end: float) -> float | None:
+    """The middle of the surest pause between these times, if there is one."""
+    first, last = math.ceil(start / STEP_SECONDS), min(int(end / STEP_SECONDS), len(costs))
+    if last - first < _PAUSE_STEPS:
+        return None
+    totals = np.convolve(costs[first:last, PAUSE], np.ones(_PAUSE_STEPS), "valid")
+    surest = np.flatnonzero(totals == totals.min())
+    if totals[surest[0]] > _PAUSE_COST * _PAUSE_STEPS:
+        return None
+    return round((first + int(surest[len(surest) // 2]) + _PAUSE_STEPS // 2) * STEP_SECONDS, 4)

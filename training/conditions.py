@@ -1,0 +1,99 @@
+"""Bad conditions to train in: rooms, noise, and narrow or uneven channels. Each keeps every sound at its time.
+
+Clicks and sirens are left out on purpose: benchmarks/phones.py tests in them.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from alignscope.speech.acoustic.builtin.features import RATE
+
+Random = np.random.Generator
+_NOISE_SAMPLES = 1 << 18
+
+
+class Conditions:
+    def __init__(self, speech: Callable[[int], np.ndarray], rng: Random) -> None:
+        """`speech` gives so many samples of some speaker, for babble."""
+        self._noises = [
+            _unit(noise)
+            for _ in range(40)
+            for noise in (
+                _coloured(rng),
+                _coloured(rng) * _swells(rng),
+                _music(rng) if rng.random() < 0.7 else _hum(rng),
+                sum(_unit(speech(_NOISE_SAMPLES)) for _ in range(rng.integers(4, 12))),
+            )
+        ]
+
+    def noise(self, length: int, rng: Random) -> np.ndarray:
+        start = rng.integers(_NOISE_SAMPLES - length)
+        return self._noises[rng.integers(len(self._noises))][start : start + length]
+
+    def applied(self, samples: np.ndarray, rng: Random) -> np.ndarray:
+        samples = _unit(samples)
+        if rng.random() < 0.25:
+            samples = _unit(np.fft.irfft(np.fft.rfft(samples) * np.fft.rfft(_room(rng), len(samples))))
+        if rng.random() < 0.6:
+            samples = samples + self.noise(len(samples), rng) * 10 ** (-rng.uniform(0, 35) / 20)
+        if rng.random() < 0.1:
+            samples = np.tanh(samples * rng.uniform(0.3, 2))
+        if rng.random() < 0.3:
+            samples = np.fft.irfft(np.fft.rfft(samples) * _band(len(samples), rng))
+            samples += _unit(rng.standard_normal(len(samples))) * samples.std() * 10 ** -rng.uniform(2, 5)
+        return samples
+
+
+def _unit(samples: np.ndarray) -> np.ndarray:
+    return (samples / (samples.std() + 1e-9)).astype(np.float32)
+
+
+def _coloured(rng: Random) -> np.ndarray:
+    """From white to brown, with a few broad peaks and dips."""
+    octaves = np.log2(np.fft.rfftfreq(_NOISE_SAMPLES, 1 / RATE) + 60)
+    decibels = rng.uniform(-6, 1) * octaves + np.interp(octaves, np.linspace(6, 13, 9), rng.normal(0, 4, 9))
+    return np.fft.irfft(np.fft.rfft(rng.standard_normal(_NOISE_SAMPLES)) * 10 ** (decibels / 20))
+
+
+def _swells(rng: Random) -> np.ndarray:
+    count = rng.integers(10, 120)
+    return np.exp(np.interp(np.linspace(0, count - 1, _NOISE_SAMPLES), np.arange(count), rng.normal(0, 1.2, count)))
+
+
+def _tone(hertz: float, length: int, rng: Random) -> np.ndarray:
+    harmonics = np.arange(1, min(12, 7000 // hertz) + 1, dtype=np.float32)
+    strengths = rng.random(len(harmonics)) * harmonics ** -rng.uniform(0.5, 2)
+    return strengths @ np.sin(np.outer(harmonics, np.arange(length, dtype=np.float32) * (2 * np.pi * hertz / RATE)))
+
+
+def _hum(rng: Random) -> np.ndarray:
+    return _tone(float(rng.choice([50, 60, 100, 120, 400, 1000, 2500])), _NOISE_SAMPLES, rng)
+
+
+def _music(rng: Random) -> np.ndarray:
+    """Notes that are struck and die away."""
+    music = np.zeros(_NOISE_SAMPLES)
+    for _ in range(rng.integers(30, 120)):
+        length = rng.integers(RATE // 8, RATE)
+        start = rng.integers(_NOISE_SAMPLES - length)
+        note = _tone(55 * 2 ** (int(rng.integers(50)) / 12), length, rng)
+        music[start : start + length] += note * np.exp(-np.linspace(0, rng.uniform(1, 6), length))
+    return music
+
+
+def _room(rng: Random) -> np.ndarray:
+    """The direct sound, and a tail that falls by 60 dB in 0.15 to 0.9 s."""
+    length = int(rng.uniform(0.15, 0.9) * RATE)
+    tail = np.convolve(rng.standard_normal(length), rng.uniform(0, 0.8) ** np.arange(16), "same")
+    tail *= np.logspace(0, -3, length) * (np.arange(length) > rng.integers(30, 250))
+    response = tail / np.linalg.norm(tail) * 10 ** (rng.uniform(-12, 6) / 20)
+    response[0] = 1
+    return response.astype(np.float32)
+
+
+def _band(length: int, rng: Random) -> np.ndarray:
+    """Mostly a telephone's or a radio's."""
+    low, high = rng.uniform(50, 450), rng.uniform(2700, 4000) if rng.random() < 0.8 else rng.uniform(4000, 7000)
+    corners = (low * rng.uniform(0.3, 0.9), low, high, high * rng.uniform(1.03, 1.2))
+    return np.interp(np.fft.rfftfreq(length, 1 / RATE), corners, (0, 1, 1, 0)).astype(np.float32) ** 2
