@@ -1,11 +1,13 @@
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from alignscope import annotation
+from alignscope import WILDCARD, annotation
 from alignscope.errors import InputError, LimitError
 from alignscope.speech import Transcript, align_recording, examples, read_transcript, split_words
+from alignscope.speech.text.readings import only_reading, readings
 from alignscope.speech.text.words import MAX_CHARACTERS
 
 
@@ -126,6 +128,11 @@ def test_an_unknown_language_is_not_taken_for_another(say, code):
         align_recording(say("a"), "a", language=code)
 
 
+def test_a_language_that_chose_the_adapter_needs_no_numbers(say):
+    transcript = Transcript.from_text("tere 21", replace(say("tere"), language="est"), language="est")
+    assert transcript.estimated.tolist() == [False, True]
+
+
 def test_no_language_fails_on_a_number(say):
     from num2words import CONVERTER_CLASSES
 
@@ -162,6 +169,21 @@ def test_japanese_is_never_romanized_as_mandarin(say):
     for text, said in [("さくら", "sakura"), ("你好", "nihao")]:
         words = align_recording(say(said), text, romanize=True).annotation.words
         assert "".join(token.text for word in words for token in word.tokens) == said.upper()
+
+
+def test_the_quick_reading_is_the_only_one(shared_data):
+    book = (shared_data / "transcripts/sonnets-book.txt").read_text()
+    for word in {*book.split(), "mix", "Dr.", "No.", "million", "BBC", "oz", "ok"}:
+        if quick := only_reading(word):
+            assert readings(word, "en", "$5", "7", heading=True) == (quick,)
+
+
+def test_the_star_of_saved_tokens_is_a_word(say):
+    emissions = say("a b")
+    a, b = (emissions.vocabulary.index(letter) for letter in "AB")
+    transcript = Transcript.from_emissions(replace(emissions, tokens=np.array([a, 1, WILDCARD, 1, b, WILDCARD])))
+    assert transcript.words == ("A", "*", "B", "*")
+    assert transcript.tokens.tolist() == [a, 1, WILDCARD, 1, b, WILDCARD]
 
 
 def test_real_speech_chooses_the_reading_of_a_year(shared_data):

@@ -51,6 +51,8 @@ _SHORT_RANGE = regex.compile(r"(?<!\d)(\d\d?)(\d\d[-–])(\d\d)(?![\d-])")  # 19
 _MONEY_RANGE = regex.compile(r"([$£€¥₹])([\d.,]+[-–])[$£€¥₹]?(?=\d)")  # $5–10
 _SCALES = ("thousand", "million", "billion", "trillion")
 _NUMBERED = ("chapter", "part", "book", "volume", "act", "scene", "war", "section", "sonnet", "canto")
+_LISTED = frozenset((*_ABBREVIATIONS, *_BEFORE_NUMBERS, *_UNITS, *_SCALES))
+_VOWELS = frozenset("aeiouy'")
 _ROMAN = regex.compile(r"(?=.)c{0,3}(xc|xl|l?x{0,3})(ix|iv|v?i{0,3})|m{1,2}(cm|cd|d?c{0,3})(?1)(?2)(?<=...)")
 _ROMAN_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100, "d": 500, "m": 1000}
 
@@ -92,6 +94,13 @@ def readings(
     if bare in _BEFORE_NUMBERS and language.startswith("en") and text.endswith(".") and following[:1].isdigit():
         return *_BEFORE_NUMBERS[bare], bare
     return _readings(text, language)
+
+
+def only_reading(word: str) -> str | None:
+    """What `readings` gives for most English words wherever they stand, found far faster. Otherwise None."""
+    bare = word.strip(',.;:!?"“”').lower()
+    ordinary = bare.isascii() and bare.isalpha() and bare.strip("ivxlcdm") and not _VOWELS.isdisjoint(bare)
+    return bare if ordinary and bare not in _LISTED else None
 
 
 def depends_on_neighbours(word: str) -> bool:
@@ -151,7 +160,7 @@ def _part(kind: str, text: str, language: str, in_code: bool) -> list[str]:
         if not language.startswith("en") or not text.isascii():
             return [text]
         units = _UNITS.get(text, []) if in_code or len(text) > 2 or text in ("km", "kg", "cm", "ft", "lb") else []
-        initials = 1 < len(text) <= 5 and (in_code or set(text).isdisjoint("aeiouy'"))  # BBC
+        initials = 1 < len(text) <= 5 and (in_code or _VOWELS.isdisjoint(text))  # BBC
         return [*units, *([" ".join(text)] if initials else []), text]
     digits = regex.findall(r"\d+", text)
     if kind == "ordinal":

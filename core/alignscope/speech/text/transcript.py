@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import chain, compress
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from alignscope.annotation.spacing import UNSPACED
 from alignscope.errors import InputError
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.text.languages import language_of, require_use
-from alignscope.speech.text.readings import depends_on_neighbours, readings
+from alignscope.speech.text.readings import depends_on_neighbours, only_reading, readings
 from alignscope.speech.text.words import WrittenWord, is_tag, require_words, split_words
 
 _IS_UNSPACED = regex.compile(UNSPACED, regex.V1)
@@ -59,25 +60,33 @@ class Transcript:
         cls, words: Sequence[WrittenWord | str], emissions: Emissions, *, language: str = "en", romanize: bool = False
     ) -> "Transcript":
         """Exactly one word for each given, whatever it holds."""
-        require_use(language, None)
+        require_use(language, emissions.language)
         language = language_of(language)
         written = tuple(WrittenWord(word) if isinstance(word, str) else word for word in words)
         if romanize:
             _check_romanization("".join(word.text for word in written), language, emissions)
         speller = _Speller(emissions, language, romanize)
-        spelled, delimited, joined = [], [], False
-        for before, word, after in zip((None, *written), written, (*written[1:], None), strict=False):
-            spelled.append(speller.spell(word, before, after, starts_word=not joined))
-            joined = after is not None and not word.separator and _run_together(word, after)
-            # A tag is often a noise, after which the model writes no delimiter.
-            delimited.append(after is not None and not joined and not is_tag(word.text))
+        texts = [word.text for word in written]
+        joined = {
+            at for at, word in enumerate(written[:-1]) if not word.separator and _run_together(*texts[at : at + 2])
+        }
+        distinct = set(texts)
+        anywhere = {text: speller.spell_anywhere(text) for text in distinct}
+        spelled = [
+            (at - 1 not in joined and anywhere[text]) or speller.spell(written, at, starts_word=at - 1 not in joined)
+            for at, text in enumerate(texts)
+        ]
+        tags = set(filter(is_tag, distinct))  # often noises, after which the model writes no delimiter
+        delimited = [at not in joined and text not in tags for at, text in enumerate(texts[:-1])] + [False][
+            : len(texts)
+        ]
         return cls(written, tuple(spelled), tuple(delimited), emissions.vocabulary, emissions.delimiter)
 
     @classmethod
     def from_emissions(cls, emissions: Emissions, *, language: str = "en", romanize: bool = False) -> "Transcript":
         """The transcript that was saved with the emissions. Saved tokens are kept exactly."""
         saved = None if emissions.tokens is None else emissions.tokens.tolist()
-        if emissions.text is not None:
+        if emissions.text is not None and not (saved and emissions.speller.is_phonetic):
             transcript = cls.from_text(emissions.text, emissions, language=language, romanize=romanize)
             if saved is None or transcript.tokens.tolist() == saved:
                 return transcript
@@ -112,14 +121,16 @@ class Transcript:
     @cached_property
     def words(self) -> tuple[str, ...]:
         """The words as they were written."""
-        return tuple(word.text for word in self.written)
+        return tuple([word.text for word in self.written])
 
     @cached_property
     def tokens(self) -> np.ndarray:
         """int64 (L,): the columns to align."""
-        gap = () if self.delimiter is None else (self.delimiter,)
-        runs = (ways[0].tokens + gap * follows for ways, follows in zip(self.readings, self.delimited, strict=True))
-        return np.fromiter(chain.from_iterable(runs), np.int64)
+        letters = np.fromiter(chain.from_iterable([ways[0].tokens for ways in self.readings]), np.int64)
+        if self.delimiter is None:
+            return letters
+        ends = np.cumsum(np.diff(self.word_tokens).ravel())
+        return np.insert(letters, ends[np.array(self.delimited, bool)], self.delimiter)
 
     @cached_property
     def word_tokens(self) -> np.ndarray:
@@ -142,8 +153,8 @@ class Transcript:
     @cached_property
     def sentences(self) -> np.ndarray:
         """int64 (sentences, 2): each sentence's half-open range of words."""
-        ends = [not word[-1:].isalnum() and bool(_ENDS_SENTENCE.search(word)) for word in self.words[:-1]]
-        return self._ranges(np.array(ends, bool))
+        last = {word for word in set(self.words) if not word[-1:].isalnum() and _ENDS_SENTENCE.search(word)}
+        return self._ranges(np.array([word in last for word in self.words[:-1]], bool))
 
     def with_readings(self, choices: Mapping[int, Reading]) -> "Transcript":
         """The same words, with these readings in use."""
@@ -162,7 +173,7 @@ class Transcript:
         return Transcript(self.written[words], self.readings[words], delimited, self.vocabulary, self.delimiter)
 
     def _ranges(self, breaks_after: np.ndarray) -> np.ndarray:
-        edges = np.unique(np.r_[0, np.flatnonzero(breaks_after) + 1, len(self)])
+        edges = np.r_[0, np.flatnonzero(breaks_after) + 1, len(self)][: len(self) + 1]
         return np.column_stack([edges[:-1], edges[1:]])
 
 
@@ -173,36 +184,43 @@ class _Speller:
         self._vocabulary, self._language, self._romanize = emissions.speller, language, romanize
         self._gap = () if emissions.delimiter is None else (emissions.delimiter,)
         self._habits = _habits(emissions) if emissions.speller.has_subwords else {}
-        self._known: dict[tuple[str, bool], tuple[Reading, ...]] = {}
+        self._known: dict[tuple[str, tuple[str, ...], bool], tuple[Reading, ...]] = {}
         self._spelling = cache(self._spelling_of)
+        # Where every label is one character, a word is spelled as its letters are.
+        by_letter = all(len(piece) < 2 for piece in emissions.speller.pieces)
+        spellings = {letter: self._spelling(letter, True) for letter in ascii_lowercase * by_letter}
+        self._letters = {letter: tokens[0] for letter, tokens in spellings.items() if tokens}
 
-    def spell(
-        self, word: WrittenWord, before: WrittenWord | None, after: WrittenWord | None, *, starts_word: bool
-    ) -> tuple[Reading, ...]:
-        if known := self._known.get((word.text, starts_word)):
-            return known
+    def spell_anywhere(self, word: str) -> tuple[Reading, ...] | None:
+        """The readings of a word that follows a space, or None if they depend on its neighbours."""
+        if len(self._letters) == len(ascii_lowercase) and (letters := only_reading(word)):
+            return (Reading(tuple(map(self._letters.__getitem__, letters))),)
+        return None if depends_on_neighbours(word) else self.spell([WrittenWord(word)], 0, starts_word=True)
+
+    def spell(self, words: Sequence[WrittenWord], at: int, *, starts_word: bool) -> tuple[Reading, ...]:
+        word = words[at]
+        before, after = (words[other] if 0 <= other < len(words) else None for other in (at - 1, at + 1))
         heading = before is None or (before.line != word.line and (after is None or after.line != word.line))
         neighbours = (before.text if before else "", after.text if after else "")
         ways = () if is_tag(word.text) else readings(word.text, self._language, *neighbours, heading=heading)
-        if ways and any(map(str.isdigit, word.text)):
-            ways = (*ways, "".join(filter(str.isalnum, word.text)).lower())  # some vocabularies have digits
-        found = {
-            tokens: Reading(tokens, None if len(ways) == 1 and _IS_PLAIN.fullmatch(way) else way)
-            for way in ways
-            if (tokens := self._tokens(way, starts_word))
-        }
-        spelled = tuple(found.values()) or (Reading((als.WILDCARD,)),)
-        if not depends_on_neighbours(word.text):
-            self._known[word.text, starts_word] = spelled
-        return spelled
+        if (key := (word.text, ways, starts_word)) not in self._known:
+            if ways and any(map(str.isdigit, word.text)):
+                ways = (*ways, "".join(filter(str.isalnum, word.text)).lower())  # some vocabularies have digits
+            found = {
+                tokens: Reading(tokens, None if len(ways) == 1 and _IS_PLAIN.fullmatch(way) else way)
+                for way in ways
+                if (tokens := self._tokens(way, starts_word))
+            }
+            self._known[key] = tuple(found.values()) or (Reading((als.WILDCARD,)),)
+        return self._known[key]
 
     def _tokens(self, reading: str, starts_word: bool) -> tuple[int, ...] | None:
-        tokens: tuple[int, ...] = ()
+        tokens: list[int] = []
         for word in reading.split():
             if (spelling := self._spelling(word, starts_word or bool(tokens))) is None:
                 return None
             tokens += (self._gap if tokens else ()) + spelling
-        return tokens
+        return tuple(tokens)
 
     def _spelling_of(self, word: str, begins: bool) -> tuple[int, ...] | None:
         habit = self._habits.get(word) if begins else None
@@ -222,8 +240,8 @@ def _habits(emissions: Emissions) -> dict[str, tuple[int, ...]]:
     return {emissions.speller.read(word).lower(): word for word, _ in rarest_first}
 
 
-def _run_together(word: WrittenWord, after: WrittenWord) -> bool:
-    return bool(_IS_UNSPACED.search(word.text) or _IS_UNSPACED.search(after.text))
+def _run_together(word: str, after: str) -> bool:
+    return bool(_IS_UNSPACED.search(word) or _IS_UNSPACED.search(after))
 
 
 def _check_romanization(text: str, language: str, emissions: Emissions) -> None:

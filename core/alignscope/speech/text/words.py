@@ -1,6 +1,6 @@
 """A transcript as it was typed, cut into words that keep their spelling and what stood between them."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import regex
@@ -31,11 +31,11 @@ _UNIT = (
 _OPENING = r"[\p{Ps}\p{Pi}]{0,8}"
 _CLOSING = r"[\p{Pe}\p{Pf}\p{Po}—―]*"
 _WORD = regex.compile(
-    r"(?P<plain>[A-Za-z][A-Za-z'’,.;:!?]*+(?!\S))"  # most words, and much faster
+    r"([A-Za-z][A-Za-z'’,.;:!?]*+(?!\S)"  # most words, and much faster
     rf"|(?:{TAG})[.,;:!?]*"
     rf"|{_OPENING}(?:{_UNIT}){_CLOSING}"
     # Up to a space, or just past a dash that joins two words.
-    rf"|(?:(?!{TAG}|{_OPENING}{UNSPACED}|--)[^\s—―\u200b])+(?:[—―]+|--+)?",
+    rf"|(?:(?!{TAG}|{_OPENING}{UNSPACED}|--)[^\s—―\u200b])+(?:[—―]+|--+)?)",
     regex.V1,
 )
 _SAYS_SOMETHING = regex.compile(rf"[\p{{L}}\p{{N}}]|^[{SPOKEN_SYMBOLS}][.,;:]?$|^(?:{TAG})")
@@ -75,11 +75,11 @@ def require_words(text: str) -> None:
 
 def split_words(text: str) -> list[WrittenWord]:
     """The words of `text`. Each Chinese or Japanese character is a word, and so is a tag such as [door slams]."""
-    text = without_controls(text)
-    spans = [match.span() for match in _WORD.finditer(text) if match.lastindex or _SAYS_SOMETHING.search(match[0])]
-    words, line = [], 0
-    for (start, end), (stop, _) in pairwise([*spans, (len(text), 0)]):
-        separator = text[end:stop]
-        words.append(WrittenWord(text[start:end], separator, line))
-        line += "\n" in separator
-    return words
+    parts = _WORD.split(without_controls(text))
+    texts, separators = parts[1::2], parts[2::2]
+    if silent := {each for each in set(texts) if not each[0].isalpha() and not _SAYS_SOMETHING.search(each)}:
+        kept = [at for at in range(1, len(parts), 2) if parts[at] not in silent]
+        texts = [parts[at] for at in kept]
+        separators = ["".join(parts[at + 1 : stop]) for at, stop in pairwise([*kept, len(parts)])]
+    lines = accumulate(["\n" in separator for separator in separators], initial=0)
+    return list(map(WrittenWord._make, zip(texts, separators, lines, strict=False)))
