@@ -144,3 +144,22 @@ def test_labels_stamps_and_markup_move_no_word(say):
     found, clean = (align_recording(emissions, text).annotation for text in (typed, "One for you\nA fine convention"))
     assert [(word.text, word.span) for word in found.words] == [(word.text, word.span) for word in clean.words]
     assert [word.speaker for word in found.words] == ["SPEAKER 1"] * 3 + ["A"] * 3
+
+
+def test_subtitles_are_retimed_in_place(say):
+    cues = [
+        "{\\an8}<i>One for\nyou,</i>",
+        "- And one\n- <b>for me.</b>",
+        "♪ ♪",
+        "Thanks for watching!",
+        "ANN: (sighs) That is all.",
+    ]
+    result = align_recording(say("one for you __and one for me _____that is all"), subrip(*cues))
+    written = annotation.dumps(result.annotation, "srt")
+    assert [block.split("\n", 2)[2] for block in written.strip().split("\n\n")] == cues
+    said = [word for word in result.annotation.words if word.span]
+    first, second, *_, last = annotation.loads(written.encode(), "a.srt").words
+    assert (*first.span, *second.span, *last.span) == pytest.approx(
+        (said[0].start, said[2].end, said[3].start, said[6].end, said[7].start, said[9].end), abs=0.011
+    )
+    assert "Never said: cue 4 (“Thanks for watching!”)" in result.notes[-1]

@@ -18,6 +18,9 @@ def turns(text):
         ("Diane: ", "Dr. van Dyke:\t", ("Diane", "Dr. van Dyke")),
         ("Diane:\n", "\nSheila:\n", ("Diane", "Sheila")),
         (">> ANN (on the phone): ", "- MR. O'NEIL: ", ("ANN", "MR. O'NEIL")),
+        ("Speaker 1\n", "\nSpeaker 2\n", ("Speaker 1", "Speaker 2")),
+        ("SPEAKER_00 ", "<S2> ", ("SPEAKER_00", "S2")),
+        ("Ann\t", "Bob\t", ("Ann", "Bob")),
         ("Zoë : ", "Éric : ", ("Zoë", "Éric")),
         ("田中：", "鈴木：", ("田中", "鈴木")),
     ],
@@ -35,6 +38,7 @@ def test_labels_are_speakers_and_not_words(first, second, speakers):
         "[00:00:{0}] {1}: {2}",
         "00:00:{0} {1}: {2}",
         "00:00:{0}.000 - {1}: {2}",
+        "00:00:{0}\t{1}\t{2}",
         "{1} (00:{0}): {2}",
         "{1} [00:00:{0}]: {2}",
         "{1} [00:00:{0}] {2}",
@@ -59,6 +63,8 @@ def test_stamps_and_labels_in_any_layout(layout):
         "[00:01.000 --> 00:04.000]  one two\n[00:04.000 --> 00:06.000]  three",
         "[1.00s -> 4.00s] one two\n[4.00s -> 6.00s] three",
         "1.000000\t4.000000\tone two\n4.000000\t6.000000\tthree",
+        "0:00:01.000,0:00:04.000\none two\n\n0:00:04.000,0:00:06.000\nthree",
+        "0:01 one two\n0:04 three\n0:06",
         "0:01\none two\n0:04\nthree\n0:06",
         "[00:00:01] one two [00:00:04] three [00:00:06]",
         "#00:00:01-0#\none two #00:00:04-0#\n\nthree #00:00:06-0#",
@@ -80,6 +86,8 @@ def test_stamps_that_are_not_seconds_are_dropped_and_give_no_times():
         "He said: go home.\nShe said: no.\nHe said: please.",
         "10:30 came and went.",
         "10:30 came and went, and nobody said a thing about it.\n10:45 was no better for us.\n11:00 struck.",
+        "0:05 was the score.",
+        "Speakers\nVoices",
         "Dear John: I am leaving.",
         "Monday: rain.\nTuesday: sun.",
         "CHAPTER ONE: The Boy\nIt was late.",
@@ -94,6 +102,26 @@ def test_stamps_that_are_not_seconds_are_dropped_and_give_no_times():
 )
 def test_prose_loses_no_words(prose):
     assert turns(prose) == [(None, None, None, prose)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Q: Did you go? A: Yes, twice.",
+        " 1  Q.  Did you go?\n 2  A.  Yes,\n 3  twice.",
+        "1. Q: Did you go?\n2. A: Yes, twice.",
+    ],
+)
+def test_labels_within_a_line_or_after_its_number(text):
+    assert [(speaker, said.split()) for speaker, _, _, said in turns(text)] == [
+        ("Q", ["Did", "you", "go?"]),
+        ("A", ["Yes,", "twice."]),
+    ]
+
+
+def test_words_after_a_stamp_are_no_label_by_that_alone():
+    text = "[00:00:01] Hello John: come.\n00:00:03 At 10:30\n[00:00:05] Fine."
+    assert [said for *_, said in turns(text)] == ["Hello John: come.", "At 10:30", "Fine."]
 
 
 def test_a_book_has_no_speakers(shared_data):

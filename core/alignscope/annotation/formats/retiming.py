@@ -82,11 +82,8 @@ def _span(words: Sequence[Word]) -> Span:
 def _corrected(text: Marked, given: str, now: str) -> Marked:
     """The cue with any word that was retyped since."""
     old, new = given.split(), now.split()
-    # A dash or a note sign before the first word is no word, and is not missing.
-    if "".join(old).endswith(kept := "".join(new)) and not any(map(str.isalnum, "".join(old).removesuffix(kept))):
+    if "".join(old) == "".join(new):
         return text
-    while old and new and old[0] != new[0] and not any(map(str.isalnum, old[0])):
-        del old[0]
     changes = [change for change in Levenshtein.opcodes(old, new) if change.tag != "equal"]
     places, reached = [], len(text.plain)
     for word in reversed(old):

@@ -16,7 +16,7 @@ from alignscope.speech.text.hyphens import without_line_end_hyphens
 from alignscope.speech.text.markup import text_of_html, without_markup
 from alignscope.speech.text.turns import with_turns
 from alignscope.speech.text.utterances import utterances_of
-from alignscope.speech.text.words import has_words, require_words, without_controls
+from alignscope.speech.text.words import from_first_word, require_words, without_controls
 
 _CUES_NAMED = 5
 
@@ -111,13 +111,13 @@ def _cleaned(utterances: Sequence[Utterance], *, subtitles: bool) -> tuple[Utter
     """Nothing but what was said."""
     plain = [replace(each, text=without_markup(without_controls(each.text))) for each in utterances]
     turns = with_turns(plain, subtitles=subtitles)
-    texts = (without_descriptions(turn.text) if subtitles else turn.text for turn in turns)
+    texts = (from_first_word(without_descriptions(turn.text) if subtitles else turn.text) for turn in turns)
     spoken = tuple(
         replace(turn, text=without_line_end_hyphens(text).strip())
         for turn, text in zip(turns, texts, strict=True)
-        if has_words(text)
+        if text
     )
-    if not spoken and any(has_words(each.text) for each in utterances):
+    if not spoken and any(from_first_word(each.text) for each in utterances):
         raise InputError("The transcript has only labels, times and markup: no word to align.")
     if not spoken:
         require_words("".join(each.text for each in utterances))

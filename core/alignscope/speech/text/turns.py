@@ -17,27 +17,37 @@ WORDS_A_SECOND = (0.2, 8.0)  # stamps that imply a rate outside these are verse 
 
 _CLOCK = r"\d{1,3}:[0-5]\d(?::[0-5]\d)?(?:[.,]\d{1,6}|(?<=:\d\d:\d\d)[-:;]\d\d?(?![\d:]))?(?![\d:]\d)"
 _TIME = rf"(?:{_CLOCK}|\d{{1,6}}\.\d+s)"
-_TIMES = rf"(?P<time>{_TIME})(?: ?(?:-{{1,2}}>|[-–—]|to|\t) ?(?P<time>{_TIME}))?"
+_TIMES = rf"(?P<time>{_TIME})(?: ?(?:-{{1,2}}>|[-–—]|to|\t|(?<=\.\d+),) ?(?P<time>{_TIME}))?"
 _BRACKETED = rf"(?P<bracket>[\[(<{{#]) ?{_TIMES} ?[\])>}}#]"
 _STAMP = rf"(?:{_BRACKETED}|{_TIMES}(?![^\s:])|(?P<time>\d+\.\d+)\t(?P<time>\d+\.\d+)(?=\t))"
 _STAMP_WITHIN = regex.compile(rf"(?=[\[<{{#]|\(\d+:\d\d:|\(00:){_BRACKETED}")  # (3:16) may be a verse
 _NAME = r"\p{L}[\p{L}\p{M}\d_.'’-]{0,29}(?:,? [\p{L}\d#][\p{L}\p{M}\d_.'’-]{0,29}){0,3}"
 _ASIDE = r"(?: ?\([^()\d\n]{1,30}\))?"  # JOHN (on the phone):
-_COLON = r" ?(?::(?=\s|$|[\p{L}\[])|：)"
+_COLON = r" ?(?::(?=\s|$|[\p{L}\[])|：|\t(?=[^\s\d\[(]))"
+_NUMBERED = (
+    r"(?i:(?:speaker|spk|sprecher(?:in)?|locuteur|hablante|participant|person|voice)[ _-]?#?(?:\d+|(?<=[ _-])[a-z]))"
+)
+_ROLE = (
+    rf"[QA]|[SPIR]\d{{1,2}}|{_NUMBERED}"
+    r"|(?i:(?:unknown |unidentified )?speaker|narrator|(?:interviewe[re]|respondent|moderator)(?: ?\d+)?)"
+)
 _OPENING = regex.compile(
     rf"\s*(?P<dash>>>+|[-–—](?= ?[\p{{L}}\[]))? ?(?:{_STAMP}[ \t]*(?:[-–—|:] )?)?"
     rf"(?:(?P<name_part>\[(?P<name>{_NAME})\](?P<colon>{_COLON})?|\*?(?P<name>{_NAME}){_ASIDE}"
     rf"(?:[ \t]+(?:- )?{_STAMP}(?:(?P<colon>{_COLON})|\s*$|(?<=[\])]))|(?P<colon>{_COLON}))"
+    rf"|(?P<name>{_NUMBERED})(?:[ \t]+{_STAMP}|\s*$|(?<=_\d+)(?= ))|<(?P<name>{_NUMBERED}|S\d\d?)>:?"
     r"|(?P<name>[QA])(?P<stop>\.)(?=\s))"
     rf"[ \t]*(?:(?=[\[(<{{#]){_STAMP})?)?"
 )
-_MAY_OPEN = regex.compile(r"[:：\t]|^\W*(?:[QA]\.|>>|\[)|^\s*[-–—]")
-_NUMBERED = r"(?:speaker|spk|sprecher(?:in)?|locuteur|hablante|participant|person|voice)[ _-]?#?(?:\d+|[a-z])"
-_ROLE = regex.compile(
-    rf"[QA]|[SPIR]\d{{1,2}}|(?i:{_NUMBERED}|(?:unknown |unidentified )?speaker|narrator"
-    r"|(?:interviewe[re]|respondent|moderator)(?: ?\d+)?)"
+_MAY_OPEN = regex.compile(rf"[:：\t]|^\W{{0,9}}(?:[QA]\.|>>|[\[<]|{_NUMBERED})|^\s*[-–—]")
+_IS_ROLE, _IS_NUMBERED = regex.compile(_ROLE), regex.compile(_NUMBERED)
+_OPENS_WITH_ROLE = regex.compile(rf"\s*(?:{_ROLE}):")
+_BEFORE_A_LABEL = regex.compile(rf"(?<=[.?!]) +(?=(?:{_ROLE}): )")
+_LINE_NUMBER = regex.compile(r"^\s*(\d{1,4})[.)]?(?:\s+|$)")
+_NUMBER_AND_LABEL = regex.compile(
+    rf"(?m)^[ \t]*\d{{1,4}}[.)]?[ \t]+(?:[QA]\.\s|(?:{_ROLE}|\p{{Lu}}[\p{{Lu}}. ]{{1,30}}):)"
 )
-_IS_NUMBERED = regex.compile(_NUMBERED, regex.IGNORECASE)
+_FROM_ZERO = regex.compile(r"00:|0:\d\d[:.,]")  # no time of day is written so
 _PARTICLES = frozenset(("de", "da", "di", "du", "del", "der", "van", "von", "la", "le", "al", "bin", "of", "the"))
 _NO_NAME = regex.compile(
     r"(?:notes?|n\.?b|p\.?s|warning|caution|important|attention|tip|hint|example|remember|update|edit|re|fwd|subject"
@@ -74,7 +84,7 @@ class _Line:
 
 def with_turns(utterances: Sequence[Utterance], *, subtitles: bool = False) -> list[Utterance]:
     """The utterances cut at their labels and stamps, which become speakers and times."""
-    parsed = [[_parse(line) for line in utterance.text.splitlines()] for utterance in utterances]
+    parsed = [[_parse(line) for line in _lines(utterance.text)] for utterance in utterances]
     lines = [line for each in parsed for line in each]
     _judge_stamps(lines)
     _judge_names(parsed, subtitles)
@@ -89,28 +99,45 @@ def with_turns(utterances: Sequence[Utterance], *, subtitles: bool = False) -> l
     return turns
 
 
+def _lines(text: str) -> list[str]:
+    """The lines, with every label at the start of one."""
+    lines = text.splitlines()
+    # A court's transcript numbers every line.
+    if len(_NUMBER_AND_LABEL.findall(text)) > 1:
+        numbers = [int(match[1]) for line in lines if (match := _LINE_NUMBER.match(line))]
+        counted = sum(after in (number + 1, 1) for number, after in pairwise(numbers)) + 1
+        if counted >= 0.8 * sum(bool(line.strip()) for line in lines):
+            lines = [_LINE_NUMBER.sub("", line) for line in lines]
+    return [
+        part for line in lines for part in (_BEFORE_A_LABEL.split(line) if _OPENS_WITH_ROLE.match(line) else [line])
+    ]
+
+
 def _parse(line: str) -> _Line:
     if not _MAY_OPEN.search(line) or not (match := _OPENING.match(line)):
         return _Line(line, line)
-    name, times = match["name"], tuple(map(_seconds, match.captures("time")))
-    if not name and not times:
+    name, stamps = match["name"], match.captures("time")
+    if not name and not stamps:
         return _Line(line, line, dash=bool(match["dash"]))
-    leads = bool(times) and (not name or match.starts("time")[0] < match.start("name"))
+    leading = sum(not name or at < match.start("name") for at in match.starts("time"))
+    leads, stamps = bool(leading), stamps[: leading or 2]
     in_brackets = bool(name) and match["name_part"][0] == "["
     found = _Line(
         line,
         line[match.end() :],
         line[match.start("name_part") :] if name and leads else line,
         name,
-        times[:2],
-        sure_name=bool(name and not match["stop"] and (_ROLE.fullmatch(name) or in_brackets)),
-        sure_times=bool(match["bracket"]) or any(time.startswith(("0:", "00:")) for time in match.captures("time")),
+        tuple(map(_seconds, stamps)),
+        sure_name=bool(name and not match["stop"] and (_IS_ROLE.fullmatch(name) or in_brackets)),
+        sure_times=bool(match["bracket"]) or any(_FROM_ZERO.match(stamp) for stamp in stamps),
         dash=bool(match["dash"]),
         with_stop=bool(match["stop"]),
         leads=leads,
     )
     if name and not _IS_NUMBERED.fullmatch(name) and ((in_brackets and not match["colon"]) or _NO_NAME.fullmatch(name)):
         found.drop_name()  # [laughter], or Note:
+    elif name and leads and len(match.captures("time")) > leading and not match["colon"]:
+        found.drop_name()  # 00:00:08 At 10:30
     elif name and not found.sure_name and " " in name and not _is_capitalised(name):
         found.drop_name()
     return found
@@ -134,7 +161,7 @@ def _judge_stamps(lines: Sequence[_Line]) -> None:
         return
     times = [lines[at].times[0] for at in stamped]
     words = sum(len(line.text.split()) for line in lines[stamped[0] : stamped[-1]])
-    laid_out = any(lines[at].sure_times for at in stamped) or all(
+    laid_out = times[0] < 60 or all(
         lines[at].name or not lines[at].text.strip() or len(lines[at].times) > 1 for at in stamped
     )
     runs_on = len(times) > 1 and _rise(times) and words <= WORDS_A_SECOND[1] * (times[-1] - times[0] + 1)
@@ -143,7 +170,7 @@ def _judge_stamps(lines: Sequence[_Line]) -> None:
     if runs_on and (laid_out or (steady and not in_sentences)):
         return
     for line in (lines[at] for at in stamped):
-        if not line.sure_times and not line.sure_name:
+        if not line.sure_times and not line.sure_name and not (line.name and line.times[0] < 60):
             line.name, line.times, line.text = None, (), line.whole
 
 
@@ -172,8 +199,10 @@ def _judge_names(parsed: Sequence[Sequence[_Line]], subtitles: bool) -> None:
             if doubtful:
                 line.drop_name()
     if not _is_dialogue(lines):
+        stamped = [line for line in lines if line.times]
+        with_stamps = 2 * sum(bool(line.name) for line in stamped) > len(stamped)
         for line in lines:
-            if line.name and not line.sure_name and not _stands_out(line, subtitles):
+            if line.name and not (line.sure_name or (with_stamps and line.times) or _stands_out(line, subtitles)):
                 line.drop_name()
 
 
@@ -195,10 +224,8 @@ def _is_dialogue(lines: Sequence[_Line]) -> bool:
 
 
 def _stands_out(line: _Line, subtitles: bool) -> bool:
-    """Whether it is a label even as the only one: it has a stamp, or capitals that what follows has not."""
+    """Whether it is a label even as the only one: it is in capitals, and what follows is not."""
     name, text = line.name or "", line.text.strip()
-    if line.times:
-        return True
     return name.isupper() and (subtitles or (len(name) > 1 and text[:1].isupper() and not text.isupper()))
 
 

@@ -61,15 +61,17 @@ def without_controls(text: str) -> str:
     return _LINE_END.sub("\n", _INVISIBLE.sub("", text))
 
 
-def has_words(text: str) -> bool:
-    return any(_SAYS_SOMETHING.search(match[0]) for match in _WORD.finditer(_INVISIBLE.sub("", text)))
+def from_first_word(text: str) -> str:
+    """Without the dash, the bullet or the space before its first word. A text that has no word gives ""."""
+    first = next((match for match in _WORD.finditer(text) if _SAYS_SOMETHING.search(match[0])), None)
+    return text[first.start() :] if first else ""
 
 
 def require_words(text: str) -> None:
     """Raise if `text` is too long or has nothing to align."""
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"The transcript has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    if not has_words(text):
+    if not from_first_word(_INVISIBLE.sub("", text)):
         raise InputError(f"The transcript {'has only punctuation' if text.strip() else 'is empty'}: no word to align.")
 
 
