@@ -1,5 +1,6 @@
 import zipfile
 
+import numpy as np
 import pytest
 
 from alignscope import annotation
@@ -106,6 +107,12 @@ def test_documents_are_read_as_they_show(tmp_path):
     (tmp_path / "a.html").write_text("<table><tr><td>Q:</td>\n<td>Ready?<tr><td>A:<td>Yes\n&amp; no.</table>")
     archive(tmp_path / "a.docx", **{"word/document.xml": word})
     archive(tmp_path / "a.odt", **{"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": open_text})
+    cells = "".join(
+        f"<w:tr><w:tc><w:p><w:t>{who}</w:t></w:p></w:tc><w:tc><w:p><w:t>{text}</w:t></w:p></w:tc></w:tr>"
+        for who, text in [("Q", "Ready?"), ("A", "Yes &amp; no.")]
+    )
+    table = f"{word.partition('<w:p>')[0]}<w:tbl>{cells}</w:tbl></w:body></w:document>"
+    archive(tmp_path / "table.docx", **{"word/document.xml": table})
     for path in tmp_path.iterdir():
         said = [(each.speaker, each.text) for each in read_script(path).utterances]
         assert said == [("Q", "Ready?"), ("A", "Yes & no.")], path
@@ -148,11 +155,11 @@ def test_labels_stamps_and_markup_move_no_word(say):
 
 def test_subtitles_are_retimed_in_place(say):
     cues = [
-        "{\\an8}<i>One for\nyou,</i>",
+        "{\\an8}ANN: <i>One for\nyou,</i>",
         "- And one\n- <b>for me.</b>",
         "♪ ♪",
         "Thanks for watching!",
-        "ANN: (sighs) That is all.",
+        "(sighs) That is all.",
     ]
     result = align_recording(say("one for you __and one for me _____that is all"), subrip(*cues))
     written = annotation.dumps(result.annotation, "srt")
@@ -163,3 +170,31 @@ def test_subtitles_are_retimed_in_place(say):
         (said[0].start, said[2].end, said[3].start, said[6].end, said[7].start, said[9].end), abs=0.011
     )
     assert "Never said: cue 4 (“Thanks for watching!”)" in result.notes[-1]
+
+
+def test_any_text_is_read_or_refused_and_its_utterances_hold_all_its_words():
+    rng = np.random.default_rng(0)
+    pieces = [
+        *"\n\n\n\t  :[]()<>*_-&#{}\\",
+        "Q:",
+        "Ann",
+        "go",
+        "0:08",
+        "00:00:09",
+        "-->",
+        "<i>",
+        "</i>",
+        "ก",
+        "1",
+        ">>",
+    ]
+    for _ in range(300):
+        first, second = ("".join(rng.choice(pieces, 12)) for _ in range(2))
+        for text in (first + second, subrip(first, second)):
+            try:
+                script = script_of(text)
+            except InputError:
+                continue
+            own = [[word.text for word in split_words(each.text)] for each in script.utterances]
+            assert all(own)
+            assert [word for each in own for word in each] == [word.text for word in split_words(script.text)]

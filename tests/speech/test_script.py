@@ -118,3 +118,10 @@ def test_subtitles_keep_their_order_whatever_their_times(tmp_path):
         "1\n00:10:01,000 --> 00:10:02,000\none\n\n2\n00:00:03,000 --> 00:00:04,000\ntwo"
     )
     assert [text for *_, text in said(path)] == ["one", "two"]
+
+
+def test_a_speaker_can_be_chosen_by_a_typed_label(tmp_path):
+    (path := tmp_path / "a.txt").write_text("Q: Ready?\nA: Yes.")
+    assert said(path, "A") == [("A", None, None, "Yes.")]
+    with pytest.raises(InputError, match="The speakers are: Q, A"):
+        said(path, "B")

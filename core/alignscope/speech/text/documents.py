@@ -96,6 +96,9 @@ def _shown(element: ElementTree.Element) -> Iterator[str]:
     has_text = element.tag.startswith(_OPEN_TEXT)
     if has_text or element.tag == f"{_WORD}t":
         yield element.text or ""
+    if name in ("tr", "table-row"):  # a stamp, a speaker and their words, as if typed on one line
+        yield "\t".join(filter(None, ("".join(_shown(cell)).strip() for cell in element))) + "\n"
+        return
     for child in element:
         yield from _shown(child)
         yield (child.tail or "") * has_text

@@ -79,6 +79,6 @@ def _without_elements(text: str) -> str:
         name = (match["inline"] or "").lower()
         if len(name) == 1 and name not in closed and "=" not in match[0]:
             return str(match[0])  # some corpora write <B> for a breath
-        return "\n" if match["block"] else " " if name in ("td", "th") else ""
+        return "\n" if match["block"] else "\t" if name in ("td", "th") else ""
 
     return str(_ELEMENT.sub(shown, text))

@@ -94,17 +94,26 @@ def _of_text(text: str, tiers: Sequence[str]) -> Script:
         text = text_of_html(text)
     elif suffix:
         return _of_annotation(annotation.loads(text.encode(errors="replace"), f"text{suffix}"), suffix, tiers)
-    if tiers:
-        raise InputError(f"It is plain text and has no tier {tiers[0]!r}.")
-    return Script(_cleaned([Utterance(text)], subtitles=False))
+    return Script(_said_by(tiers, _cleaned([Utterance(text)], subtitles=False)))
 
 
-def _of_annotation(source: Annotation, suffix: str, tiers: Sequence[str]) -> Script:
+def _of_annotation(source: Annotation, suffix: str, choices: Sequence[str]) -> Script:
     format = suffix[1:].lower()
-    utterances, notes = utterances_of(source, format, tiers)
     shown = format in ("srt", "vtt", "ass", "ssa")
-    kept = source if format not in ("ctm", "stm") else None
-    return Script(_cleaned(without_repeats(utterances) if shown else utterances, subtitles=shown), kept, tuple(notes))
+    # Where a file has no such tiers, the choice is one of speakers.
+    has_tiers = format in ("textgrid", "eaf") or not (shown or set(choices) <= set(source.speakers))
+    tiers, speakers = (choices, ()) if has_tiers else ((), choices)
+    utterances, notes = utterances_of(source, format, tiers)
+    spoken = _cleaned(without_repeats(utterances) if shown else utterances, subtitles=shown)
+    return Script(_said_by(speakers, spoken), None if format in ("ctm", "stm") else source, tuple(notes))
+
+
+def _said_by(speakers: Sequence[str], utterances: tuple[Utterance, ...]) -> tuple[Utterance, ...]:
+    known = dict.fromkeys(each.speaker for each in utterances if each.speaker)
+    if unknown := [name for name in speakers if name not in known]:
+        listing = f" The speakers are: {', '.join(known)}." if known else ""
+        raise InputError(f"It has no tier or speaker “{unknown[0]}”.{listing}")
+    return tuple(each for each in utterances if each.speaker in speakers) if speakers else utterances
 
 
 def _cleaned(utterances: Sequence[Utterance], *, subtitles: bool) -> tuple[Utterance, ...]:

@@ -17,21 +17,13 @@ _UNORDERED = ("stm", "ass", "ssa")  # their lines may stand in any order
 
 
 def utterances_of(source: Annotation, format: str, choices: Sequence[str]) -> tuple[list[Utterance], list[str]]:
-    """The utterances of the tiers or speakers chosen, by default of all, and what to tell the user about them."""
+    """The utterances of the tiers chosen, by default every speaker's, and what to tell the user about them."""
     if format == "ctm" and source.tiers:
         return _in_order(_of_channels(source, choices)), []
-    if format not in ("textgrid", "eaf") and (source.words or source.utterances):
-        found = _in_order(_of_words(source)) if format in _UNORDERED or not source.utterances else _of_words(source)
-        speakers = dict.fromkeys(utterance.speaker for utterance in found if utterance.speaker)
-        if not choices:
-            return found, []
-        if set(choices) <= speakers.keys():
-            return [utterance for utterance in found if utterance.speaker in choices], []
-        if format not in ("json", "csv"):
-            known = f"The speakers are: {', '.join(speakers)}." if speakers else "It names none."
-            raise InputError(f"There is no speaker “{min(set(choices) - speakers.keys())}”. {known}")
-    found, notes = _of_tiers(to_tiers(source), choices)
-    return _in_order(found), notes
+    if choices or format in ("textgrid", "eaf") or not (source.words or source.utterances):
+        found, notes = _of_tiers(to_tiers(source), choices)
+        return _in_order(found), notes
+    return _of_words(source) if source.utterances and format not in _UNORDERED else _in_order(_of_words(source)), []
 
 
 def _in_order(utterances: Sequence[Utterance]) -> list[Utterance]:
