@@ -76,7 +76,6 @@ def write_repeated(path: Path, audio: Path, emissions: speech.Emissions, text: s
         text=None,
         tokens=None,
     )
-    emissions_cache_path(whole, None).parent.mkdir(exist_ok=True)
     speech.save_emissions(repeated, emissions_cache_path(whole, None))
     return repeated
 

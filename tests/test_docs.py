@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from alignscope.errors import INSTALL_TORCH
 from alignscope.speech import examples
 
 ROOT = Path(__file__).parents[1]
@@ -23,6 +24,8 @@ def test_the_examples_run(page, tmp_path):
     for example in (examples.AUDIO, examples.TRANSCRIPT, examples.EMISSIONS):
         shutil.copy(example, tmp_path)
     done = subprocess.run([sys.executable, "-c", python_of(page)], cwd=tmp_path, capture_output=True, text=True)
+    if INSTALL_TORCH in done.stderr or "No module named 'torch" in done.stderr:
+        pytest.importorskip("transformers")
     assert done.returncode == 0, done.stderr
 
 

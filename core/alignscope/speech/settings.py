@@ -17,11 +17,7 @@ _OF_THIS_RUN = ("device", "vocabulary", "dictionary", "files")  # of the machine
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/speech.md explains each field.
-
-    The repr goes into a corpus's progress file, where a change makes every recording out of date. So a field that is
-    added has `repr=False`, and counts there only when it is set.
-    """
+    """docs/speech.md explains each field."""
 
     model: str | None = None
     channel: int | None = None
@@ -34,10 +30,10 @@ class Settings:
     blank: int | None = None
     frame_seconds: float | None = None
     offsets: Offsets | None = None
-    track: int | None = field(default=None, repr=False)
-    dictionary: Path | None = field(default=None, repr=False)
-    costs: Costs = field(default=DEFAULT_COSTS, repr=False)
-    files: tuple[Path, ...] = field(default=(), repr=False, compare=False)  # those that the options were read from
+    track: int | None = None
+    dictionary: Path | None = None
+    costs: Costs = DEFAULT_COSTS
+    files: tuple[Path, ...] = field(default=(), compare=False)  # those that the options were read from
 
     @property
     def tiers(self) -> tuple[str, ...]:

@@ -71,8 +71,8 @@ def tiers(desk: OpenReview, view: Span) -> dict[str, Any]:
         """Phones, or else tokens, or else another aligner's phones that do not fill its words."""
         words = [entry.word for entry in entries if entry.word.speaker == speaker]
         loose = (tier.intervals for tier in desk.document.frame.tiers if "phon" in tier.name.lower() and not lane)
-        units = [unit for word in words for unit in word.phones or word.tokens] or next(loose, ())
-        return [unit | {"lane": lane} for unit in near(units)]
+        units = tuple(unit for word in words for unit in word.phones or word.tokens)
+        return [unit | {"lane": lane} for unit in near(units or next(loose, units))]
 
     speakers = outline.speakers or [None]
     return {

@@ -81,19 +81,22 @@ class Runner:
         self._rest, self._show_overtaken = rest, show_overtaken
         self._document = pn.state.curdoc
         self._served = is_served()
+        server = self._served and self._document.session_context.server_context
+        self._server_loop = server.application_context.io_loop if server else None
         self._waiting: _Job | None = None
         self._wanted: _Job | None = None
         self._task: asyncio.Task[None] | None = None
+        self._passing: list[Callable[..., None]] = []
 
     @property
     def busy(self) -> bool:
-        return self._task is not None
+        return self.submit in self._passing or self._task is not None
 
     def submit(self, work: Callable[[Progress], Result], done: Callable[[Result], None]) -> None:
         """Run `work(progress)`, then `done(result)`. Calling `progress(fraction)` ends work that is not wanted."""
-        try:
-            loop = asyncio.get_running_loop()
-        except RuntimeError:
+        if self._passed_to_loop(self.submit, work, done):
+            return
+        if (loop := _running_loop()) is None:
             try:
                 done(work(lambda _: None))
             except AlignscopeError as error:
@@ -107,7 +110,21 @@ class Runner:
 
     def cancel(self) -> None:
         """Forget the waiting request, and the result of the running one."""
-        self._waiting = self._wanted = None
+        if not self._passed_to_loop(self.cancel):
+            self._waiting = self._wanted = None
+
+    def _passed_to_loop(self, method: Callable[..., None], *arguments: Any) -> bool:
+        """From version 3.10, Bokeh builds pages and runs their callbacks in threads, which have no event loop."""
+        if not self._server_loop or _running_loop():
+            return False
+        self._passing.append(method)
+
+        def call() -> None:
+            method(*arguments)
+            self._passing.remove(method)
+
+        getattr(self._server_loop, "asyncio_loop", self._server_loop).call_soon_threadsafe(call)
+        return True
 
     async def _run_waiting(self) -> None:
         try:
@@ -150,7 +167,9 @@ class Runner:
     @property
     def _loading(self) -> bool:
         """Whether the browser has fetched the page but not yet drawn it. Panel drops what changes in between."""
-        session = self._served and not self._closed and self._document.session_context.session
+        session = bool(self._server_loop) and not self._closed and self._document.session_context.session
+        if session is None:  # a thread is still building the page
+            return True
         with set_curdoc(self._document):
             return bool(session and session.connection_count) and not pn.state.loaded
 
@@ -170,6 +189,13 @@ class Runner:
             await guarded()
         elif not self._closed:
             await self._document.session_context.with_locked_document(guarded)
+
+
+def _running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
 
 
 def _in_thread(work: Callable[[Progress], Result], progress: Progress) -> "asyncio.Future[Result]":

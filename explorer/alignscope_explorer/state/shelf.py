@@ -15,12 +15,11 @@ from alignscope.annotation import Annotation
 from alignscope.annotation.review import Files, Review, Store, StoreError
 from alignscope.annotation.tiers import doubt_about_tier
 from alignscope.errors import InputError
-from alignscope.files import lies_under
+from alignscope.files import data_folder, lies_under
 from alignscope.progress import Progress
 from alignscope.speech import Catalogue, Recording, Settings, file_kinds
 from alignscope.speech.sources import emissions_of
 from alignscope_explorer.state.runner import describe
-from alignscope_explorer.state.uploads import data_folder
 
 RESCAN_SECONDS = 10.0
 

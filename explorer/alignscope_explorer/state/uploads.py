@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PureWindowsPath
 
-import platformdirs
-
 from alignscope import speech
 from alignscope.errors import InputError, LimitError
-from alignscope.files import atomic_path, atomic_write, file_digest
+from alignscope.files import atomic_path, atomic_write, data_folder, file_digest
 from alignscope.speech import Catalogue, Recording, file_kinds
 
 UPLOAD_LIMIT = 500 * 10**6
@@ -31,11 +29,6 @@ class Visitor:
 
     login: str | None = None
     browser: str | None = None
-
-
-def data_folder() -> Path:
-    """$ALIGNSCOPE_DATA, or the platform's data folder for this user."""
-    return Path(os.environ.get("ALIGNSCOPE_DATA") or platformdirs.user_data_dir("alignscope"))
 
 
 class Uploads:
