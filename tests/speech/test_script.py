@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -6,6 +7,7 @@ from alignscope import annotation
 from alignscope.annotation import Annotation, Interval, Tier, Word
 from alignscope.errors import InputError
 from alignscope.speech.text.script import read_script
+from alignscope.speech.text.speech_tiers import speech_tiers
 
 
 def tier(name, *entries, **attributes):
@@ -125,3 +127,30 @@ def test_a_speaker_can_be_chosen_by_a_typed_label(tmp_path):
     assert said(path, "A") == [("A", None, None, "Yes.")]
     with pytest.raises(InputError, match="The speakers are: Q, A"):
         said(path, "B")
+
+
+@pytest.mark.parametrize("suffix", [".json", ".csv", ".TextGrid", ".eaf"])
+def test_a_result_with_speakers_serves_as_a_transcript(saved, tmp_path, suffix):
+    script = read_script(saved(tier("Ann", ("a b c", 0, 3)), tier("Bob", ("d e", 1, 3)), name="given.TextGrid"))
+    ann = [Word("a", 0.0, 1.0), Word("b", status="unspoken"), Word("c", 1.2, 3.0)]
+    bob = [Word("d", 1.0, 2.0, phones=(Interval("D", 1.0, 2.0),)), Word("e", 2.0, 3.0)]
+    words = [replace(word, speaker="Ann", utterance=0) for word in ann]
+    words += [replace(word, speaker="Bob", utterance=1, line=1) for word in bob]
+    result = script.completed(Annotation(20.0, tuple(words), utterances=script.utterances))
+    annotation.write(result, path := tmp_path / f"a{suffix}")
+    assert said(path) == [("Ann", 0, 3, "a b c"), ("Bob", 1, 3, "d e")]
+    assert said(path, "Bob") == [("Bob", 1, 3, "d e")]
+
+
+def test_the_text_may_depend_on_a_tier_of_references():
+    tiers = [
+        tier("ref@Jo", ("story.001", 0, 1)),
+        tier("tx@Jo", ("ni me", 0, 1), PARENT_REF="ref@Jo"),
+        tier("words@Jo", ("ni", 0, 0.5), ("me", 0.5, 1), PARENT_REF="tx@Jo"),
+        tier("ft@Jo", ("you and I", 0, 1), PARENT_REF="ref@Jo"),
+    ]
+    assert speech_tiers(tiers) == {1: "Jo"}
+
+
+def test_a_participant_may_have_a_name_like_a_kind_of_tier():
+    assert speech_tiers([ANN, tier("Mau", ("yes", 0, 1), PARTICIPANT="Mau")]) == {0: "Ann", 1: "Mau"}

@@ -186,6 +186,10 @@ def test_the_star_of_saved_tokens_is_a_word(say):
     assert transcript.tokens.tolist() == [a, 1, WILDCARD, 1, b, WILDCARD]
 
 
+def test_words_beside_digits_are_likelier_said_than_spelled():
+    assert [readings(word)[0] for word in ("5-year-old", "MP3")] == ["five year old", "m p three"]
+
+
 def test_real_speech_chooses_the_reading_of_a_year(shared_data):
     from alignscope.speech import load_emissions
 

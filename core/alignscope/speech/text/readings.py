@@ -161,7 +161,8 @@ def _part(kind: str, text: str, language: str, in_code: bool) -> list[str]:
             return [text]
         units = _UNITS.get(text, []) if in_code or len(text) > 2 or text in ("km", "kg", "cm", "ft", "lb") else []
         initials = 1 < len(text) <= 5 and (in_code or _VOWELS.isdisjoint(text))  # BBC
-        return [*units, *([" ".join(text)] if initials else []), text]
+        ways = [" ".join(text), text] if initials else [text]
+        return [*units, *(ways if len(text) < 3 or _VOWELS.isdisjoint(text) else reversed(ways))]  # 5-year-old
     digits = regex.findall(r"\d+", text)
     if kind == "ordinal":
         return _say("".join(digits), language, "ordinal")
