@@ -190,6 +190,16 @@ def test_words_beside_digits_are_likelier_said_than_spelled():
     assert [readings(word)[0] for word in ("5-year-old", "MP3")] == ["five year old", "m p three"]
 
 
+def test_words_without_vowels_are_initials_only_in_english(example):
+    vowelless = [first + second + "z" for first in "bdgkp" for second in "lmnrs"]
+
+    def in_doubt(words):
+        return sum(len(ways) > 1 for ways in Transcript.from_text(" ".join(words), example).readings)
+
+    assert in_doubt(["je", *vowelless]) == in_doubt(["JE", *map(str.upper, vowelless)]) == 0
+    assert in_doubt(["the", *map(str.upper, vowelless)]) == in_doubt(["the"] * 600 + vowelless) == 25
+
+
 def test_real_speech_chooses_the_reading_of_a_year(shared_data):
     from alignscope.speech import load_emissions
 

@@ -36,18 +36,17 @@ def choose_readings(
     choices = {}
     for word in in_doubt:
         before, after = int(spoken.searchsorted(word)), int(spoken.searchsorted(word, side="right")) + 1
+        first, last = max(before + 1 - CONTEXT_WORDS, 0), min(after - 1 + CONTEXT_WORDS, len(places) - 1)
+        if places[last] - places[first] >= MAX_WINDOW_WORDS:
+            continue
         in_use = transcript.readings[word][0]
         if (heard := emissions.heard(ends[before], starts[after])) == emissions.speller.read(in_use.tokens):
             continue
-        before, after = max(before + 1 - CONTEXT_WORDS, 0), min(after - 1 + CONTEXT_WORDS, len(places) - 1)
-        if places[after] - places[before] < MAX_WINDOW_WORDS:
-            part = transcript.part(places[before], places[after] + 1)
-            ways = _shortlist(emissions, transcript.readings[word], heard)
-            scored = _scored_readings(
-                emissions, part, word - places[before], ways, (starts[before], ends[after]), costs
-            )
-            if (best := max(scored, key=lambda pair: pair[0], default=(0, in_use))[1]) != in_use:
-                choices[word] = best
+        part = transcript.part(places[first], places[last] + 1)
+        ways = _shortlist(emissions, transcript.readings[word], heard)
+        scored = _scored_readings(emissions, part, word - places[first], ways, (starts[first], ends[last]), costs)
+        if (best := max(scored, key=lambda pair: pair[0], default=(0, in_use))[1]) != in_use:
+            choices[word] = best
     return choices
 
 

@@ -4,7 +4,8 @@ English gets years, money, times, units and abbreviations; other languages get w
 """
 
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice, product
 
@@ -52,6 +53,7 @@ _MONEY_RANGE = regex.compile(r"([$£€¥₹])([\d.,]+[-–])[$£€¥₹]?(?=\d
 _SCALES = ("thousand", "million", "billion", "trillion")
 _NUMBERED = ("chapter", "part", "book", "volume", "act", "scene", "war", "section", "sonnet", "canto")
 _LISTED = frozenset((*_ABBREVIATIONS, *_BEFORE_NUMBERS, *_UNITS, *_SCALES))
+_STOPS = ',.;:!?"“”'
 _VOWELS = frozenset("aeiouy'")
 _ROMAN = regex.compile(r"(?=.)c{0,3}(xc|xl|l?x{0,3})(ix|iv|v?i{0,3})|m{1,2}(cm|cd|d?c{0,3})(?1)(?2)(?<=...)")
 _ROMAN_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100, "d": 500, "m": 1000}
@@ -98,9 +100,20 @@ def readings(
 
 def only_reading(word: str) -> str | None:
     """What `readings` gives for most English words wherever they stand, found far faster. Otherwise None."""
-    bare = word.strip(',.;:!?"“”').lower()
+    bare = word.strip(_STOPS).lower()
     ordinary = bare.isascii() and bare.isalpha() and bare.strip("ivxlcdm") and not _VOWELS.isdisjoint(bare)
     return bare if ordinary and bare not in _LISTED else None
+
+
+def foreign_words(words: Sequence[str]) -> dict[str, str]:
+    """The plain words with their letters, if so many lack a vowel that they are no English initials or numerals."""
+    counts = Counter(words)
+    plain = {word: bare for word in counts if (bare := word.strip(_STOPS).replace("’", "'")).replace("'", "").isalpha()}
+    if not all(map(str.isupper, plain)):  # then capitals do mark initials
+        plain = {word: bare for word, bare in plain.items() if not bare.isupper()}
+    plain = {word: bare.lower() for word, bare in plain.items() if bare.isascii() and "'" not in (bare[0], bare[-1])}
+    vowelless = [counts[word] for word, bare in plain.items() if _VOWELS.isdisjoint(bare)]
+    return plain if len(vowelless) >= 20 and 20 * sum(vowelless) > len(words) else {}
 
 
 def depends_on_neighbours(word: str) -> bool:

@@ -16,7 +16,7 @@ from alignscope.annotation.spacing import UNSPACED
 from alignscope.errors import InputError
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.text.languages import language_of, require_use
-from alignscope.speech.text.readings import depends_on_neighbours, only_reading, readings
+from alignscope.speech.text.readings import depends_on_neighbours, foreign_words, only_reading, readings
 from alignscope.speech.text.words import WrittenWord, is_tag, require_words, split_words
 
 _IS_UNSPACED = regex.compile(UNSPACED, regex.V1)
@@ -71,7 +71,8 @@ class Transcript:
             at for at, word in enumerate(written[:-1]) if not word.separator and _run_together(*texts[at : at + 2])
         }
         distinct = set(texts)
-        anywhere = {text: speller.spell_anywhere(text) for text in distinct}
+        foreign = foreign_words(texts) if language.startswith("en") else {}
+        anywhere = {text: speller.spell_anywhere(text, foreign.get(text) or only_reading(text)) for text in distinct}
         spelled = [
             (at - 1 not in joined and anywhere[text]) or speller.spell(written, at, starts_word=at - 1 not in joined)
             for at, text in enumerate(texts)
@@ -191,10 +192,15 @@ class _Speller:
         spellings = {letter: self._spelling(letter, True) for letter in ascii_lowercase * by_letter}
         self._letters = {letter: tokens[0] for letter, tokens in spellings.items() if tokens}
 
-    def spell_anywhere(self, word: str) -> tuple[Reading, ...] | None:
-        """The readings of a word that follows a space, or None if they depend on its neighbours."""
-        if len(self._letters) == len(ascii_lowercase) and (letters := only_reading(word)):
+    def spell_anywhere(self, word: str, letters: str | None) -> tuple[Reading, ...] | None:
+        """The readings of a word that follows a space, or None if they depend on its neighbours.
+
+        `letters` is its only reading, where that is known.
+        """
+        if letters and letters.isalpha() and len(self._letters) == len(ascii_lowercase):
             return (Reading(tuple(map(self._letters.__getitem__, letters))),)
+        if letters and (tokens := self._spelling(letters, True)):
+            return (Reading(tokens),)
         return None if depends_on_neighbours(word) else self.spell([WrittenWord(word)], 0, starts_word=True)
 
     def spell(self, words: Sequence[WrittenWord], at: int, *, starts_word: bool) -> tuple[Reading, ...]:
