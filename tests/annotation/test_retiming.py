@@ -163,6 +163,8 @@ def test_speakers_who_overlap_get_cues_of_their_own_in_order_of_time():
         ("Ann", "it is late"),
         ("Bob", "so goes"),
     ]
+    from_tiers = loads(dumps(result, "textgrid").encode(), "a.TextGrid")
+    assert pysubs2.SSAFile.from_string(dumps(from_tiers, "srt"))[0].text == "it is late"
     assert [(cue.name, cue.text) for cue in pysubs2.SSAFile.from_string(dumps(result, "ass"))][1] == ("Bob", "so goes")
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import regex
 
@@ -32,12 +31,16 @@ def are_phrases(labels: Sequence[str]) -> bool:
 
 
 def with_separators(words: Sequence[Word]) -> tuple[Word, ...]:
-    """The words, with separators that follow from their lines and their script."""
-    spaced = [
-        replace(word, separator="\n" if after.line != word.line else usual_separator(word.text, after.text))
-        for word, after in pairwise(words)
-    ]
-    return (*spaced, *words[-1:])
+    """The words, with separators that follow from their lines and their script. Speakers' lines may interleave."""
+    spaced = list(words)
+    next_on_line: dict[int, str] = {}
+    for at, word in reversed(list(enumerate(words))):
+        if after := next_on_line.get(word.line):
+            spaced[at] = replace(word, separator=usual_separator(word.text, after))
+        elif at + 1 < len(words):
+            spaced[at] = replace(word, separator="\n")
+        next_on_line[word.line] = word.text or " "
+    return tuple(spaced)
 
 
 def with_lines(words: Sequence[Word]) -> tuple[Word, ...]:
