@@ -63,24 +63,27 @@ def align_transcript(
         emissions, transcript, frames, settings.search_costs, topology, pins, _in_frames(windows, emissions, frames)
     )
     if alignment is None:
-        transcript, alignment = search.run(progress)
+        transcript, options, alignment = search.run(progress)
     elif (len(alignment.positions), alignment.n_tokens) != (frames[1] - frames[0], len(transcript.tokens)):
         raise InputError("The alignment was made for other frames or other tokens.")
+    else:
+        options = search.options(transcript)
 
     fit = measure_fit(emissions, transcript, alignment, frames[0])
     annotation = annotate(emissions, transcript, alignment, frames[0], limits)
     annotation = replace(annotation, fit=overall([fit]), settings=settings.stored())
-    options = search.options(transcript)
+    if progress:
+        progress(1.0)
     return AlignedRecording(annotation, emissions, transcript, options, alignment, frames, search.costs, fit)
 
 
 def _in_frames(windows: ArrayLike, emissions: Emissions, frames: tuple[int, int]) -> np.ndarray:
-    """The windows, widened to whole frames, which count from the first of `frames`."""
+    """The windows, widened to whole frames and kept within `frames`."""
     rows = np.array(windows, np.float64).reshape(-1, 4)
     edges = np.column_stack(
         [np.floor(rows[:, 2] / emissions.frame_seconds), np.ceil(rows[:, 3] / emissions.frame_seconds)]
     )
-    return np.column_stack([rows[:, :2], edges.clip(*frames) - frames[0]]).astype(np.int64)
+    return np.column_stack([rows[:, :2], edges.clip(*frames)]).astype(np.int64)
 
 
 def _frames_within(emissions: Emissions, limits: tuple[float, float]) -> tuple[int, int]:

@@ -29,6 +29,9 @@ def trellis_options(transcript: "Transcript", costs: Costs = DEFAULT_COSTS) -> d
     """Keyword options for `align`, `Trellis` and the rest, under which text and speech may each have more."""
     openings = np.full(len(transcript.tokens) + 1, math.inf)
     openings[transcript.word_tokens[:, 0]] = openings[-1] = costs.wildcard_opening
+    if math.isfinite(costs.wildcard_opening):
+        # Free, so that the wildcard can close at each pause. Paid each time, it would draw nearby words to the pauses.
+        openings[_edges(transcript)[transcript.breaks]] = 0.0
     wildcard = costs.wildcard
     if math.isinf(wildcard) and transcript.estimated.any():  # these words have no other way to be heard
         wildcard, openings[:] = DEFAULT_COSTS.wildcard, math.inf
@@ -40,12 +43,13 @@ def group_skips(transcript: "Transcript", costs: Costs = DEFAULT_COSTS) -> np.nd
 
     A skip takes a frame, and a sentence that was never spoken may have left no pause. So lines and sentences go in
     one step, and aligned runs of 2, 4, 8, ... words let any other run go in a few, at two rows for each word.
+    A passage that was found to be unspoken costs as one token, or its words would be crammed in wherever they half fit.
     """
     if math.isinf(costs.word + costs.skip_opening):
         return None
     count = len(transcript)
-    edges = np.append(transcript.word_tokens[:, 0], len(transcript.tokens))
-    runs = [transcript.lines, transcript.sentences, transcript.passages]
+    edges = _edges(transcript)
+    runs = [transcript.lines, transcript.sentences]
     for power in range(1, LONGEST_RUN.bit_length()):
         starts = np.arange(0, count, 1 << power)
         runs.append(np.column_stack([starts, np.minimum(starts + (1 << power), count)]))
@@ -53,4 +57,11 @@ def group_skips(transcript: "Transcript", costs: Costs = DEFAULT_COSTS) -> np.nd
     several = last - first > 1
     first, last = np.r_[np.arange(count), first[several]], np.r_[np.arange(count) + 1, last[several]]
     price = costs.skip_opening + costs.word * (edges[last] - edges[first])
-    return np.column_stack([edges[first], edges[last], price])
+    passages = np.column_stack(
+        [edges[transcript.passages], np.full(len(transcript.passages), costs.skip_opening + costs.word)]
+    )
+    return np.concatenate([np.column_stack([edges[first], edges[last], price]), passages])
+
+
+def _edges(transcript: "Transcript") -> np.ndarray:
+    return np.append(transcript.word_tokens[:, 0], len(transcript.tokens))

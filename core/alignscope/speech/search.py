@@ -1,8 +1,9 @@
-"""The path for a transcript. The first search shows what to ask in a second: other readings, and longer skips."""
+"""The path for a transcript: a survey tells the exact search where text and speech part, and where to cut its work."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import astuple, dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,15 +12,25 @@ from alignscope.errors import InputError
 from alignscope.progress import Progress
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import Costs, trellis_options
+from alignscope.speech.matching.survey import Survey, runs
 from alignscope.speech.reading_choice import choose_readings
 from alignscope.speech.text.transcript import Transcript
 
-SLACK_WORDS = 3  # by how many words the first search may miss the end of an unspoken passage
+PINNED_CELLS = 20_000_000  # frames times tokens; a smaller search is quick without pins
+
+_PIN_SECONDS = 10  # about this far apart
+_FREE_WORDS = 20  # on each side of a caller's pin, which may move its neighbours
+
+
+class Found(NamedTuple):
+    transcript: Transcript  # with what was learnt about it
+    options: dict[str, Any]
+    alignment: "als.Alignment"
 
 
 @dataclass(frozen=True)
 class Search:
-    """Pins are on the tokens of `transcript`, in frames of the whole recording."""
+    """Pins are on the tokens of `transcript`. They and the windows are in frames of the whole recording."""
 
     emissions: Emissions
     transcript: Transcript
@@ -27,56 +38,94 @@ class Search:
     costs: Costs
     topology: str
     pins: "Sequence[als.Pin]"
-    windows: np.ndarray  # rows of (first word, stop word, first frame, stop frame), in the frames that are searched
+    windows: np.ndarray  # rows of (first word, stop word, first frame, stop frame)
 
-    def options(self, transcript: Transcript) -> dict[str, Any]:
+    def options(self, transcript: Transcript, more_pins: "Sequence[als.Pin]" = ()) -> dict[str, Any]:
         """For `self.transcript`, or for the same words in other readings."""
-        pins = tuple(self._moved(pin, transcript) for pin in self.pins)
+        pins = (*(self._moved(pin, transcript) for pin in self.pins), *more_pins)
         fixed = {"blank": self.emissions.blank, "topology": self.topology, "pins": pins}
         if len(self.windows):
             edges = transcript.word_tokens[self.windows[:, 0], 0], transcript.word_tokens[self.windows[:, 1] - 1, 1]
-            fixed["windows"] = np.column_stack([*edges, self.windows[:, 2:]])
+            fixed["windows"] = np.column_stack([*edges, self.windows[:, 2:] - self.frames[0]])
         return fixed | trellis_options(transcript, self.costs)
 
-    def run(self, progress: Progress | None = None) -> tuple[Transcript, "als.Alignment"]:
-        """The transcript with what was learnt about it, and its best path."""
-        first = self._align(self.transcript)
+    def run(self, progress: Progress | None = None) -> Found:
+        """The first path shows which words were said in another reading, and then there is a second."""
+        found = self._once(self.transcript, _share(progress, 0.0, 0.6))
+        if choices := choose_readings(self.emissions, found.transcript, found.alignment, self.frames[0], self.costs):
+            found = self._once(self.transcript.with_readings(choices), _share(progress, 0.6, 1.0))
+        return found
+
+    def _once(self, transcript: Transcript, progress: Progress | None) -> Found:
+        pins: list[als.Pin] = []
+        if len(transcript) and math.isfinite(sum(astuple(self.costs))):
+            held = np.array([self._word_of(als.Pin(*pin).token) for pin in self.pins], np.int64)
+            survey = Survey(self.emissions, transcript, self.frames, self.costs, self._allowed(held))
+            spoken, other, anchors = survey.findings(_share(progress, 0.0, 0.5))
+            spoken[held] = True
+            passages = runs(~spoken)
+            # Speech in the place of a passage lies before it.
+            breaks = np.unique(np.maximum.accumulate(np.arange(len(other)) * np.r_[True, spoken])[other])
+            transcript = _told(transcript, passages[np.diff(passages)[:, 0] > 1], breaks)
+            if survey.cells(survey.whole) > PINNED_CELLS:
+                pins = self._pins_at(anchors, transcript, held)
         if progress:
             progress(0.5)
-        choices = choose_readings(self.emissions, self.transcript, first, self.frames[0], self.costs)
-        passages = _passages(first.group_bounds(self.transcript.word_tokens)[0] < 0)
-        if not choices and not len(passages):
-            return self.transcript, first
-        revised = self.transcript.with_readings(choices).with_passages(passages)
-        return revised, self._align(revised)
+        options = self.options(transcript, pins)
+        return Found(
+            transcript, options, als.align(self.emissions.log_probs[slice(*self.frames)], transcript.tokens, **options)
+        )
 
-    def _align(self, transcript: Transcript) -> "als.Alignment":
-        return als.align(self.emissions.log_probs[slice(*self.frames)], transcript.tokens, **self.options(transcript))
+    def _allowed(self, held: np.ndarray) -> np.ndarray:
+        """(words, 2): the frames that the windows, and the pins on the words `held`, leave for each word's start."""
+        lowest, highest = np.full((2, len(self.transcript) + 1), np.array(self.frames)[:, None])
+        for word, pin in zip(held.tolist(), self.pins, strict=True):
+            if frames := [frame for frame in als.Pin(*pin)[1:] if frame is not None]:
+                lowest[word + 1], highest[word] = (
+                    max(lowest[word + 1], max(frames)),
+                    min(highest[word], min(frames) + 1),
+                )
+        allowed = np.column_stack([np.maximum.accumulate(lowest), np.minimum.accumulate(highest[::-1])[::-1]])[:-1]
+        for first, stop, start, end in self.windows.tolist():
+            allowed[first:stop] = allowed[first:stop].clip(start, end)
+        return allowed
+
+    def _pins_at(self, anchors: np.ndarray, transcript: Transcript, held: np.ndarray) -> "list[als.Pin]":
+        """Some of the anchors: those deepest in their runs, and those around each gap, which is what costs."""
+        near = np.sort(held).searchsorted(anchors[:, :1] + [-_FREE_WORDS, _FREE_WORDS])
+        words, frames = anchors[near[:, 0] == near[:, 1]].T
+        follows = np.diff(words) == 1
+        inside = np.r_[False, follows] & np.r_[follows, False] if len(words) else follows
+        words, frames = words[inside], frames[inside]
+        if not len(words):
+            return []
+        gaps = np.sort(np.r_[transcript.passages[:, 0], transcript.breaks]).searchsorted(words, "right")
+        periods = (frames * self.emissions.frame_seconds // _PIN_SECONDS).astype(np.int64)
+        chosen = (np.diff(periods, prepend=-1) > 0) | (np.diff(gaps, prepend=0) > 0)
+        chosen |= np.diff(gaps, append=len(transcript.passages) + len(transcript.breaks)) > 0
+        tokens = transcript.word_tokens[words[chosen], 0]
+        return [*map(als.Pin, tokens.tolist(), (frames[chosen] - self.frames[0]).tolist())]
+
+    def _word_of(self, token: int) -> int:
+        if not 0 <= token < len(self.transcript.tokens):
+            raise InputError(f"A pin is on token {token}, but the transcript has {len(self.transcript.tokens)} tokens.")
+        return int(self.transcript.word_tokens[:, 0].searchsorted(token, side="right")) - 1
 
     def _moved(self, pin: "als.Pin", transcript: Transcript) -> "als.Pin":
         """The pin in the window's frames, on the same place in its word, whose reading may have changed in length."""
         token, *frames = als.Pin(*pin)
-        if not 0 <= token < len(self.transcript.tokens):
-            raise InputError(f"A pin is on token {token}, but the transcript has {len(self.transcript.tokens)} tokens.")
-        word = self.transcript.word_tokens[:, 0].searchsorted(token, side="right") - 1
+        word = self._word_of(token)
         (old_start, old_stop), (start, stop) = self.transcript.word_tokens[word], transcript.word_tokens[word]
         from_the_end = token >= old_stop or (token == old_stop - 1 and frames[1] is not None)
         moved = stop + token - old_stop if from_the_end else min(start + token - old_start, stop - 1)
         return als.Pin(int(moved), *(None if frame is None else frame - self.frames[0] for frame in frames))
 
 
-def _passages(unspoken: np.ndarray) -> np.ndarray:
-    """Ranges of words, (n, 2), at and near each run that was left out.
+def _told(transcript: Transcript, passages: np.ndarray, breaks: np.ndarray) -> Transcript:
+    if np.array_equal(passages, transcript.passages) and np.array_equal(breaks, transcript.breaks):
+        return transcript
+    return replace(transcript, passages=passages, breaks=breaks)
 
-    Leaving out an arbitrary run takes the first search several frames. Where there is no pause it takes them from a
-    neighbour, or scatters the run among the neighbours. Offered in one step, the true run wins.
-    """
-    words = np.flatnonzero(unspoken)
-    runs = [
-        (run[0], run[-1] + 1)
-        for run in np.split(words, np.flatnonzero(np.diff(words) > SLACK_WORDS) + 1)
-        if len(run) > 1
-    ]
-    slack = np.mgrid[-SLACK_WORDS : SLACK_WORDS + 1, -SLACK_WORDS : SLACK_WORDS + 1].reshape(2, -1).T
-    ranges = (np.array(runs, np.int64).reshape(-1, 1, 2) + slack).reshape(-1, 2).clip(0, len(unspoken))
-    return ranges[ranges[:, 1] - ranges[:, 0] > 1]
+
+def _share(progress: Progress | None, start: float, stop: float) -> Progress | None:
+    return progress and (lambda done: progress(start + done * (stop - start)))

@@ -1,0 +1,212 @@
+"""Which words were spoken, and where speech lies that the text lacks.
+
+Anchors settle most of a recording. Each stretch between them is aligned locally, after probes have cut it up if it is
+large. Shuffles have the last word wherever text and speech are both there, but agree badly.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from alignscope.progress import Progress
+from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.costs import DEFAULT_COSTS, Costs
+from alignscope.speech.matching import local
+from alignscope.speech.matching.anchors import Heard, anchors, run_length
+from alignscope.speech.matching.chance import Pieces, contrast, regrets
+from alignscope.speech.matching.local import Path, Text, best_path
+from alignscope.speech.text.transcript import Transcript
+
+LARGE_CELLS = 30_000_000  # frames times tokens: no local alignment is larger
+JUDGED_WORDS = 24  # are shuffled together
+
+_ANCHORED_CELLS = 200_000  # anchors save nothing in a smaller stretch
+_AT_A_STOP = 2.0  # nats: a gap is likelier at the end of a line or a sentence
+_PROBE_SECONDS, _PROBE_TOKENS, _PROBES, _PROBED_CELLS = 20, 20_000, 8, 160_000_000
+_EDGE_WORDS, _EDGE_SECONDS = 100, 50  # of a large stretch in which no probe finds anything
+_BOLDER = 1.2  # nats added to the gain, for a model that may only be weak
+_FEWEST_WORDS = 8  # that shuffles can judge
+_GOOD_REGRET = 1.0  # for each token; no wrong text does as well
+# In standard deviations. The search chose these words for how well they fit, and a probe chose among thousands.
+_NO_EVIDENCE, _EVIDENCE, _PROBE_EVIDENCE = 2.0, 3.5, 6.0
+
+
+class Stretch(NamedTuple):
+    first_word: int
+    stop_word: int
+    first_frame: int
+    stop_frame: int
+
+
+class Findings(NamedTuple):
+    spoken: np.ndarray  # bool (words,)
+    other: np.ndarray  # bool (words + 1,): whether other speech lies before each word
+    anchors: np.ndarray  # (n, 2): a word and its first frame, in order
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Frames count from the start of the recording."""
+
+    emissions: Emissions
+    transcript: Transcript
+    frames: tuple[int, int]
+    costs: Costs = DEFAULT_COSTS
+    allowed: np.ndarray | None = None  # (words, 2): the frames in which each word may begin
+
+    @property
+    def whole(self) -> Stretch:
+        return Stretch(0, len(self.transcript), *self.frames)
+
+    def findings(self, progress: Progress | None = None) -> Findings:
+        spoken, other = np.ones(len(self.transcript), bool), np.zeros(len(self.transcript) + 1, bool)
+        found, pending = [np.empty((0, 2), np.int64)], [self.whole]
+        while pending:
+            stretch = pending.pop()
+            if progress:
+                progress((stretch.first_frame - self.frames[0]) / max(1, self.frames[1] - self.frames[0]))
+            cells = self.cells(stretch)
+            if cells > _ANCHORED_CELLS and len(posts := self.anchored(stretch)):
+                found.append(posts[:, :2])
+                pending += reversed(self._between(stretch, posts))
+            elif cells > LARGE_CELLS and (post := self.probed(stretch)):
+                before = stretch._replace(stop_word=post[0], stop_frame=post[1])
+                pending += [stretch._replace(first_word=post[0], first_frame=post[1]), before]
+            else:
+                path = self._edges_only(stretch) if cells > LARGE_CELLS else self._judged(stretch)
+                spoken[stretch.first_word : stretch.stop_word] = path.starts >= 0
+                other[stretch.first_word : stretch.stop_word + 1] |= path.other
+        posts = np.concatenate(found)
+        return Findings(spoken, other, posts[np.argsort(posts[:, 0])])
+
+    def cells(self, stretch: Stretch) -> int:
+        tokens = self._text.edges[stretch.stop_word] - self._text.edges[stretch.first_word]
+        return int(tokens) * (stretch.stop_frame - stretch.first_frame)
+
+    def anchored(self, stretch: Stretch) -> np.ndarray:
+        """(n, 3): the words that begin at an anchor, with the first frame and the index among the tokens heard."""
+        text, heard = self._text, self._heard
+        tokens = slice(text.edges[stretch.first_word], text.edges[stretch.stop_word])
+        first, stop = heard.frames.searchsorted(stretch[2:])
+        pairs = anchors(text.tokens[tokens], heard.tokens[first:stop], self._run_length) + np.array(
+            [tokens.start, first]
+        )
+        words, frames = text.edges.searchsorted(pairs[:, 0]), heard.frames[pairs[:, 1]]
+        posts = np.column_stack([words, frames, pairs[:, 1]])[text.edges[words] == pairs[:, 0]]
+        lowest, highest = text.allowed[posts[:, 0]].T
+        return posts[(lowest <= posts[:, 1]) & (posts[:, 1] < highest)]
+
+    def probed(self, stretch: Stretch) -> tuple[int, int] | None:
+        """A word and its first frame, from a search of all the text for some short samples of the speech."""
+        text, length = self._text, round(_PROBE_SECONDS / self.emissions.frame_seconds)
+        speech = self._heard.frames[slice(*self._heard.frames.searchsorted(stretch[2:]))]
+        tokens = np.arange(text.edges[stretch.first_word], text.edges[stretch.stop_word], _PROBE_TOKENS)
+        blocks = np.r_[text.edges.searchsorted(tokens), stretch.stop_word].tolist()
+        duration = stretch.stop_frame - stretch.first_frame
+        count = min(max(_PROBES, _PROBED_CELLS * duration // length // self.cells(stretch)), 2 * duration // length + 1)
+        for share in _middle_first((np.arange(count) + 0.5) / count, 0.5) if len(speech) else ():
+            middle = speech[int(share * len(speech))]
+            frames = np.arange(
+                max(middle - length // 2, stretch.first_frame), min(middle + length // 2, stretch.stop_frame)
+            )
+            for block in _middle_first(np.arange(len(blocks) - 1), share * (len(blocks) - 1) - 0.5):
+                first, stop = blocks[block], blocks[block + 1]
+                path = best_path(self.emissions, frames, text.part(first, stop), self._gain)
+                pieces = Pieces.of(path.starts, path.ends, path.other, len(path.starts) + 1, first)
+                if len(pieces.words) < _FEWEST_WORDS:
+                    continue
+                longest = pieces.only(np.arange(len(pieces.frames)) == np.diff(pieces.edges).argmax())
+                word = int(longest.words[len(longest.words) // 2])
+                if word > first and contrast(self.emissions, self.transcript, longest).evidence > _PROBE_EVIDENCE:
+                    return word, int(path.starts[word - first])
+        return None
+
+    def _between(self, stretch: Stretch, posts: np.ndarray) -> list[Stretch]:
+        """The parts of `stretch` that the anchors leave open."""
+        steps = np.diff(posts, axis=0)
+        settled = (steps[:, 0] == 1) & (steps[:, 2] == np.diff(self._text.edges[posts[:, 0]]))
+        corners = np.r_[[stretch[::2]], posts[:, :2], [stretch[1::2]]]
+        at = np.flatnonzero(np.r_[True, ~settled, True])
+        return [Stretch(*row) for row in np.stack([corners[at], corners[at + 1]], -1).reshape(-1, 4).tolist()]
+
+    def _judged(self, stretch: Stretch) -> Path:
+        frames, text = np.arange(*stretch[2:]), self._text.part(*stretch[:2])
+        path = best_path(self.emissions, frames, text, self._gain)
+        if len(path.starts) < _FEWEST_WORDS:
+            return path
+        if any(stop - first >= _FEWEST_WORDS and path.other[first] for first, stop in runs(path.starts < 0)):
+            bolder = best_path(self.emissions, frames, text, self._gain + _BOLDER)
+            gained = self._pieces(stretch, bolder._replace(starts=np.where(path.starts < 0, bolder.starts, -1)))
+            if contrast(self.emissions, self.transcript, gained).evidence > _EVIDENCE:
+                path = bolder
+        pieces = self._pieces(stretch, path)
+        sizes = np.diff(np.r_[0, np.cumsum(np.diff(self._text.edges)[pieces.words])][pieces.edges])
+        regret = regrets(self.emissions, self.transcript, pieces, np.arange(len(pieces.words)))
+        for piece in np.flatnonzero((regret > _GOOD_REGRET * sizes) & (np.diff(pieces.edges) >= JUDGED_WORDS)):
+            doubtful = pieces.only(np.arange(len(sizes)) == piece)
+            if contrast(self.emissions, self.transcript, doubtful).evidence < _NO_EVIDENCE:
+                words = doubtful.words - stretch.first_word
+                path.starts[words], path.other[words[0]] = -1, True
+        return path
+
+    def _pieces(self, stretch: Stretch, path: Path) -> Pieces:
+        return Pieces.of(path.starts, path.ends, path.other, JUDGED_WORDS, stretch.first_word)
+
+    def _edges_only(self, stretch: Stretch) -> Path:
+        """The path if nothing is spoken but near the two ends, where the text may go on from its neighbours."""
+        reach = round(_EDGE_SECONDS / self.emissions.frame_seconds)
+        count = stretch.stop_word - stretch.first_word
+        frames, words = _ends(*stretch[2:], reach), _ends(*stretch[:2], _EDGE_WORDS)
+        text, places = self._text, np.r_[words, stretch.stop_word]
+        spellings = [text.tokens[text.edges[word] : text.edges[word + 1]] for word in words]
+        edges = np.r_[0, np.cumsum([*map(len, spellings)])]
+        ends = Text(np.concatenate(spellings), edges, text.skip[places], text.speech[places], text.allowed[words])
+        if len(words) < count:
+            ends.allowed[_EDGE_WORDS] = 0  # the skip that takes this word takes the middle too
+        found = best_path(self.emissions, frames, ends, self._gain)
+        path = Path(*np.full((2, count), -1), np.zeros(count + 1, bool))
+        path.starts[words - stretch.first_word], path.other[places - stretch.first_word] = found.starts, found.other
+        return path
+
+    @cached_property
+    def _heard(self) -> Heard:
+        return Heard.of(self.emissions, self.frames)
+
+    @cached_property
+    def _run_length(self) -> int:
+        return run_length(self.transcript.tokens)
+
+    @cached_property
+    def _gain(self) -> float:
+        return local.GAIN * self._dearer("word")
+
+    def _dearer(self, name: str) -> float:
+        """A caller who raises a cost wants fewer gaps. One who lowers it gets more from the exact search."""
+        return max(1.0, getattr(self.costs, name) / getattr(DEFAULT_COSTS, name))
+
+    @cached_property
+    def _text(self) -> Text:
+        transcript = self.transcript
+        relief = np.zeros(len(transcript) + 1)
+        relief[transcript.lines] = relief[transcript.sentences] = _AT_A_STOP
+        relief[[0, -1]] = 0
+        skip = (local.SKIP * self._dearer("skip_opening") - relief) / 2
+        speech = local.SPEECH * max(self._dearer("wildcard_opening"), self._dearer("wildcard") ** 2) - relief
+        allowed = np.tile(self.frames, (len(transcript), 1)) if self.allowed is None else self.allowed
+        edges = np.r_[transcript.word_tokens[:, 0], len(transcript.tokens)]
+        return Text(transcript.tokens, edges, skip, speech, allowed)
+
+
+def runs(chosen: np.ndarray) -> np.ndarray:
+    """(n, 2): the half-open ranges in which `chosen` holds."""
+    return np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _middle_first(values: np.ndarray, middle: float) -> list:
+    return values[np.argsort(np.abs(values - middle), kind="stable")].tolist()
+
+
+def _ends(first: int, stop: int, reach: int) -> np.ndarray:
+    return np.r_[first : min(first + reach, stop), max(stop - reach, first + reach) : stop]
