@@ -3,27 +3,70 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from alignscope.errors import MismatchError
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording
-from alignscope.speech.fit import POOR, overall
+from alignscope.speech.fit import POOR, overall, spoken_pieces
+from alignscope.speech.matching.chance import Contrast, contrast
+from alignscope.speech.matching.languages import language_advice
+from alignscope.speech.matching.survey import JUDGED_WORDS, LARGE_CELLS, Survey
 from alignscope.speech.settings import Settings
 from alignscope.speech.text.transcript import Transcript
 
-FEWEST_WORDS = 12  # a shorter text cannot be judged
+FEWEST_WORDS = 12  # in a shorter text, shuffles cannot tell right from wrong
 
-_NO_MATCH = 0.1
+_LEAST_FIT = 0.03  # such as a few words that two long texts share
+_LEAST_EVIDENCE = 4.0  # standard deviations
+_JUDGED_PIECES = 50
 
 
 def require_match(emissions: Emissions, transcripts: Sequence[Transcript], settings: Settings) -> None:
     """Before the search: raise `MismatchError` if it would be long, and none of the text is in the recording."""
+    if not transcripts or not _may_refuse(transcripts, settings):
+        return
+    surveys = [Survey(emissions, transcript, (0, emissions.frames), settings.costs) for transcript in transcripts]
+    if any(each.cells(each.whole) <= LARGE_CELLS or len(each.anchored(each.whole)) for each in surveys):
+        return
+    if not any(each.probed(each.whole) for each in surveys):
+        raise _refusal(emissions, transcripts, settings)
 
 
 def judge(results: Sequence[AlignedRecording], settings: Settings) -> tuple[str, ...]:
     """After the search: raise `MismatchError` if the text does not match, or else give the note on a poor fit."""
-    fit = overall([result.fit for result in results])
-    if fit is None or fit >= POOR or sum(len(result.transcript) for result in results) < FEWEST_WORDS:
+    fit, transcripts = overall([result.fit for result in results]), [result.transcript for result in results]
+    if fit is None or fit >= POOR or _spelled_words(transcripts) < FEWEST_WORDS:
         return ()
-    if fit < _NO_MATCH and math.isfinite(settings.search_costs.word):
-        raise MismatchError("The text does not match the recording. To align it all the same, use --verbatim.")
-    return (f"The text is a poor fit ({fit:.2f} of 1): the model hears little of it, so check the times.",)
+    emissions = results[0].emissions
+    if _may_refuse(transcripts, settings) and (fit < _LEAST_FIT or _evidence(results) < _LEAST_EVIDENCE):
+        raise _refusal(emissions, transcripts, settings)
+    advice = language_advice(emissions, transcripts, settings.language)
+    return (f"The text is a poor fit to the audio ({fit:.2f} of 1). {advice or 'Check the text and the times.'}",)
+
+
+def _may_refuse(transcripts: Sequence[Transcript], settings: Settings) -> bool:
+    return math.isfinite(settings.search_costs.word) and _spelled_words(transcripts) >= FEWEST_WORDS
+
+
+def _spelled_words(transcripts: Sequence[Transcript]) -> int:
+    return sum(int(np.count_nonzero(~transcript.estimated)) for transcript in transcripts)
+
+
+def _evidence(results: Sequence[AlignedRecording]) -> float:
+    """That of the spoken words, or of an even sample of them."""
+    contrasts = []
+    for result in results:
+        pieces = spoken_pieces(result.transcript, result.alignment, result.frames[0], JUDGED_WORDS)
+        sample = np.arange(len(pieces.frames)) % (len(pieces.frames) // _JUDGED_PIECES + 1) == 0
+        contrasts.append(contrast(result.emissions, result.transcript, pieces.only(sample), shuffles=24))
+    return Contrast(*map(np.concatenate, zip(*contrasts, strict=True))).evidence
+
+
+def _refusal(emissions: Emissions, transcripts: Sequence[Transcript], settings: Settings) -> MismatchError:
+    heard = emissions.heard(0, round(60 / emissions.frame_seconds)).split()[:12]
+    sample = f" The model hears “{' '.join(heard).lower()} …”." if heard else ""
+    advice = language_advice(emissions, transcripts, settings.language) or "Is it the right transcript?"
+    return MismatchError(
+        f"The text does not match the recording.{sample} {advice} To align it all the same, use --verbatim."
+    )

@@ -15,7 +15,7 @@ from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.matching import local
 from alignscope.speech.matching.anchors import Heard, anchors, run_length
-from alignscope.speech.matching.chance import Pieces, contrast, regrets
+from alignscope.speech.matching.chance import Contrast, Pieces, contrast, regrets
 from alignscope.speech.matching.local import Path, Text, best_path
 from alignscope.speech.text.transcript import Transcript
 
@@ -26,11 +26,13 @@ _ANCHORED_CELLS = 200_000  # anchors save nothing in a smaller stretch
 _AT_A_STOP = 2.0  # nats: a gap is likelier at the end of a line or a sentence
 _PROBE_SECONDS, _PROBE_TOKENS, _PROBES, _PROBED_CELLS = 20, 20_000, 8, 160_000_000
 _EDGE_WORDS, _EDGE_SECONDS = 100, 50  # of a large stretch in which no probe finds anything
-_BOLDER = 1.2  # nats added to the gain, for a model that may only be weak
+_BOLDER = 1.2, 0.4  # nats added to the gain, for a model that may only be weak
 _FEWEST_WORDS = 8  # that shuffles can judge
-_GOOD_REGRET = 1.0  # for each token; no wrong text does as well
+_WARIER = 2.5  # times the price of a gap, for such a model
+_WEAK_REGRET = 1.8  # for each token
+_NO_QUALITY = 0.12
 # In standard deviations. The search chose these words for how well they fit, and a probe chose among thousands.
-_NO_EVIDENCE, _EVIDENCE, _PROBE_EVIDENCE = 2.0, 3.5, 6.0
+_NO_EVIDENCE, _EVIDENCE, _PROBE_EVIDENCE = 3.0, 3.5, 6.0
 
 
 class Stretch(NamedTuple):
@@ -132,24 +134,44 @@ class Survey:
         return [Stretch(*row) for row in np.stack([corners[at], corners[at + 1]], -1).reshape(-1, 4).tolist()]
 
     def _judged(self, stretch: Stretch) -> Path:
+        """The local path, or a bolder one where the model is only weak, without what shuffles show to be wrong."""
         frames, text = np.arange(*stretch[2:]), self._text.part(*stretch[:2])
         path = best_path(self.emissions, frames, text, self._gain)
-        if len(path.starts) < _FEWEST_WORDS:
+        replaced = any(stop - first >= _FEWEST_WORDS and path.other[first] for first, stop in runs(path.starts < 0))
+        weak = self._is_weak(stretch, path)
+        if not (replaced or weak):
             return path
-        if any(stop - first >= _FEWEST_WORDS and path.other[first] for first, stop in runs(path.starts < 0)):
-            bolder = best_path(self.emissions, frames, text, self._gain + _BOLDER)
-            gained = self._pieces(stretch, bolder._replace(starts=np.where(path.starts < 0, bolder.starts, -1)))
-            if contrast(self.emissions, self.transcript, gained).evidence > _EVIDENCE:
-                path = bolder
+        # A few more words need no proof of their own if the rest are right: the gaps are then likelier mistakes.
+        on_trust = np.count_nonzero(path.starts >= 0) / 3 if weak and self._evidence(stretch, path) > _EVIDENCE else 0
+        wary = text._replace(skip=text.skip * _WARIER, speech=text.speech * _WARIER)
+        for more in _BOLDER:
+            bolder = best_path(self.emissions, frames, wary, self._gain + more)
+            gained = bolder._replace(starts=np.where(path.starts < 0, bolder.starts, -1))
+            if np.count_nonzero(gained.starts >= 0) < on_trust or self._evidence(stretch, gained) > _EVIDENCE:
+                path, weak = bolder, True
+                break
+        return self._matching_only(stretch, path) if weak else path
+
+    def _is_weak(self, stretch: Stretch, path: Path) -> bool:
+        if np.count_nonzero(path.starts >= 0) < JUDGED_WORDS:
+            return False
         pieces = self._pieces(stretch, path)
-        sizes = np.diff(np.r_[0, np.cumsum(np.diff(self._text.edges)[pieces.words])][pieces.edges])
-        regret = regrets(self.emissions, self.transcript, pieces, np.arange(len(pieces.words)))
-        for piece in np.flatnonzero((regret > _GOOD_REGRET * sizes) & (np.diff(pieces.edges) >= JUDGED_WORDS)):
-            doubtful = pieces.only(np.arange(len(sizes)) == piece)
-            if contrast(self.emissions, self.transcript, doubtful).evidence < _NO_EVIDENCE:
-                words = doubtful.words - stretch.first_word
+        regret = regrets(self.emissions, self.transcript, pieces, np.arange(len(pieces.words))).sum()
+        return bool(regret > _WEAK_REGRET * np.diff(self._text.edges)[pieces.words].sum())
+
+    def _matching_only(self, stretch: Stretch, path: Path) -> Path:
+        """Without any long run of pieces that do no better than their shuffles. One alone may be only unlucky."""
+        pieces = self._pieces(stretch, path)
+        scores = np.array(contrast(self.emissions, self.transcript, pieces))
+        for first, stop in runs(np.array([Contrast(*piece).evidence < _NO_EVIDENCE for piece in scores.T], bool)):
+            words = pieces.words[pieces.edges[first] : pieces.edges[stop]] - stretch.first_word
+            long = len(words) >= min(2 * JUDGED_WORDS, len(pieces.words))
+            if long and Contrast(*scores[:, first:stop]).quality < _NO_QUALITY:
                 path.starts[words], path.other[words[0]] = -1, True
         return path
+
+    def _evidence(self, stretch: Stretch, path: Path) -> float:
+        return contrast(self.emissions, self.transcript, self._pieces(stretch, path)).evidence
 
     def _pieces(self, stretch: Stretch, path: Path) -> Pieces:
         return Pieces.of(path.starts, path.ends, path.other, JUDGED_WORDS, stretch.first_word)

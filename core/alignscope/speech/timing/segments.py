@@ -18,6 +18,7 @@ UNTRANSCRIBED = -1
 SPLITTING_PAUSE_SECONDS = 2.0  # untranscribed speech on both sides of a longer pause is listed apart
 
 _FADING_SECONDS = 0.15  # this near to a word's spikes, a sound is still that word's
+_FAINT_LETTER = -3.0  # a log-probability
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,12 @@ def find_segments(emissions: Emissions, transcript: Transcript, alignment: "Alig
             else:
                 gap = ends[at - 1] if at else 0, starts[at + 1] if at + 1 < len(words) else len(best)
                 starts[at], ends[at] = _noise_between(emissions, first_frame, *gap)
-    firsts, stops = _untranscribed(letters, starts, ends, alignment.wildcard, emissions.frame_seconds)
+    faint = _faint_letters(
+        emissions, first_frame, _gaps(starts, ends, len(best))[words.searchsorted(transcript.breaks)]
+    )
+    passed = alignment.wildcard
+    passed[faint] = True
+    firsts, stops = _untranscribed(np.union1d(letters, faint), starts, ends, passed, emissions.frame_seconds)
 
     spellings = [transcript.readings[word][0].text or transcript.words[word] for word in words.tolist()]
     sounds = np.array([edge_sounds(spelling) for spelling in (*spellings, *[""] * len(firsts))]).reshape(-1, 4)
@@ -96,6 +102,22 @@ def _noise_between(emissions: Emissions, first_frame: int, start: int, stop: int
         return (start + stop) // 2, (start + stop) // 2 + 1
     first, last = (int(seconds / frame) - first_frame for seconds in sound)
     return first, last + 1
+
+
+def _gaps(starts: np.ndarray, ends: np.ndarray, frames: int) -> np.ndarray:
+    """(words + 1, 2): the frames before each word, and after the last."""
+    return np.column_stack([np.r_[0, ends], np.r_[starts, frames]])
+
+
+def _faint_letters(emissions: Emissions, first_frame: int, gaps: np.ndarray) -> np.ndarray:
+    """The frames in which a letter is likely, of gaps that are known to hold speech. In noise the blank often wins."""
+    margin = round(_FADING_SECONDS / emissions.frame_seconds / 2)
+    is_letter = np.array([bool(piece.strip()) for piece in emissions.speller.pieces])
+    found = [np.empty(0, np.int64)]
+    for start, stop in (gaps + np.array([margin, -margin])).tolist():
+        scores = emissions.log_probs[first_frame + start : first_frame + max(start, stop)]
+        found.append(start + np.flatnonzero(scores.max(1, where=is_letter, initial=-np.inf) > _FAINT_LETTER))
+    return np.concatenate(found)
 
 
 def _untranscribed(
