@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from alignscope.speech.acoustic.emissions import Emissions
-from alignscope.speech.matching.chance import MOST_REGRET, Pieces, quality, regrets
+from alignscope.speech.chance import MOST_REGRET, Pieces, quality, regrets
 from alignscope.speech.text.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def spoken_pieces(transcript: Transcript, alignment: "Alignment", first_frame: i
 def measure_fit(emissions: Emissions, transcript: Transcript, alignment: "Alignment", first_frame: int) -> Fit:
     tokens = np.diff(transcript.word_tokens)[:, 0] * ~transcript.estimated
     speech = emissions.best_columns[first_frame : first_frame + len(alignment.positions)] != emissions.blank
-    transcribed = 1 - np.count_nonzero(speech & alignment.wildcard) / max(1, np.count_nonzero(speech))
+    transcribed = 1 - float(alignment.wildcard[speech].mean()) if speech.any() else 0.0
     pieces = spoken_pieces(transcript, alignment, first_frame, _PIECE_WORDS)
     words, sizes = pieces.words, np.diff(pieces.edges)
     spoken, (regret, chance) = np.zeros(len(transcript), bool), np.zeros((2, len(transcript)))

@@ -8,8 +8,8 @@ import numpy as np
 from alignscope.errors import MismatchError
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording
+from alignscope.speech.chance import Contrast, contrast
 from alignscope.speech.fit import POOR, overall, spoken_pieces
-from alignscope.speech.matching.chance import Contrast, contrast
 from alignscope.speech.matching.languages import language_advice
 from alignscope.speech.matching.survey import JUDGED_WORDS, LARGE_CELLS, Survey
 from alignscope.speech.settings import Settings

@@ -32,7 +32,7 @@ class Heard(NamedTuple):
 
 def run_length(tokens: np.ndarray) -> int:
     shares = np.unique(tokens, return_counts=True)[1] / max(1, len(tokens))
-    return round(_RUN_NATS / max(-shares @ np.log(shares), 1))
+    return round(_RUN_NATS / max(float(-shares @ np.log(shares)), 1.0))
 
 
 def anchors(text: np.ndarray, heard: np.ndarray, length: int) -> np.ndarray:

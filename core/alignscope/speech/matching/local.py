@@ -18,9 +18,9 @@ from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.trellis.kernels.jit import hot_loop, kernel
 
 # Nats. These were fitted together, on damaged transcripts in noise: see docs/accuracy.md.
-GAIN = 4.4  # for each token that is spoken
-SKIP = 22.0  # for a run of words that is left out
-SPEECH = 22.0  # for a stretch of other speech
+GAIN = 4.5  # for each token that is spoken
+SKIP = 26.0  # for a run of words that is left out
+SPEECH = 20.0  # for a stretch of other speech
 _MOST_REGRET = 7.0  # in one frame: a model is never as sure as it says
 _HURRY = 0.25  # for a token in the frame just after the one before
 # What other speech earns in 20 ms: where a letter is likely nearby, where one wins, and for each nat of doubt.
@@ -54,6 +54,10 @@ class Path(NamedTuple):
     ends: np.ndarray  # (words,) the frame after its last token, which may be the delimiter
     other: np.ndarray  # bool (words + 1,): whether other speech lies before each word
 
+    @classmethod
+    def empty(cls, words: int) -> "Path":
+        return cls(np.full(words, -1), np.full(words, -1), np.zeros(words + 1, bool))
+
 
 def best_path(emissions: Emissions, frames: np.ndarray, text: Text, gain: float) -> Path:
     """Through these frames of the recording. It takes a byte for each token in each frame."""
@@ -65,7 +69,7 @@ def best_path(emissions: Emissions, frames: np.ndarray, text: Text, gain: float)
     cells = np.empty((len(frames) + 1, len(tokens) + 1), np.uint8)
     places = np.empty((len(cells), len(text.edges)), np.uint8)
     _sweep(scores, frames, text._replace(tokens=tokens), gain, cells, places)
-    path = Path(*np.full((2, len(text.allowed)), -1), np.zeros(len(text.edges), bool))
+    path = Path.empty(len(text.allowed))
     _trace(frames, text.edges, cells, places, path)
     return path
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from alignscope.progress import Progress
 from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.chance import Contrast, Pieces, contrast, regrets
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.matching import local
 from alignscope.speech.matching.anchors import Heard, anchors, run_length
-from alignscope.speech.matching.chance import Contrast, Pieces, contrast, regrets
 from alignscope.speech.matching.local import Path, Text, best_path
 from alignscope.speech.text.transcript import Transcript
 
@@ -26,7 +26,7 @@ _ANCHORED_CELLS = 200_000  # anchors save nothing in a smaller stretch
 _AT_A_STOP = 2.0  # nats: a gap is likelier at the end of a line or a sentence
 _PROBE_SECONDS, _PROBE_TOKENS, _PROBES, _PROBED_CELLS = 20, 20_000, 8, 160_000_000
 _EDGE_WORDS, _EDGE_SECONDS = 100, 50  # of a large stretch in which no probe finds anything
-_BOLDER = 1.2, 0.4  # nats added to the gain, for a model that may only be weak
+_BOLDER = 1.1, 0.3  # nats added to the gain, for a model that may only be weak
 _FEWEST_WORDS = 8  # that shuffles can judge
 _WARIER = 2.5  # times the price of a gap, for such a model
 _WEAK_REGRET = 1.8  # for each token
@@ -188,7 +188,7 @@ class Survey:
         if len(words) < count:
             ends.allowed[_EDGE_WORDS] = 0  # the skip that takes this word takes the middle too
         found = best_path(self.emissions, frames, ends, self._gain)
-        path = Path(*np.full((2, count), -1), np.zeros(count + 1, bool))
+        path = Path.empty(count)
         path.starts[words - stretch.first_word], path.other[places - stretch.first_word] = found.starts, found.other
         return path
 
