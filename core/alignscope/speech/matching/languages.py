@@ -17,7 +17,7 @@ _SURE = 0.9
 
 
 def language_advice(emissions: Emissions, transcripts: Sequence[Transcript], language: str) -> str | None:
-    """What to tell the user if the model is for English and the text is not. `language` is English unless it was set."""
+    """What to tell the user if the model is for English and the text is not. By default, `language` is English."""
     if not _ENGLISH_MODEL.search(emissions.model or ""):
         return None
     if language.partition("-")[0].partition("_")[0].lower() in ("en", "eng"):

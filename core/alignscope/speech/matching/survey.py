@@ -23,6 +23,7 @@ LARGE_CELLS = 30_000_000  # frames times tokens: no local alignment is larger
 JUDGED_WORDS = 24  # are shuffled together
 
 _ANCHORED_CELLS = 200_000  # anchors save nothing in a smaller stretch
+_SHORT_SECONDS, _CLEAR = 1.0, 5  # the second is in openings of the wildcard
 _AT_A_STOP = 2.0  # nats: a gap is likelier at the end of a line or a sentence
 _PROBE_SECONDS, _PROBE_TOKENS, _PROBES, _PROBED_CELLS = 20, 20_000, 8, 160_000_000
 _EDGE_WORDS, _EDGE_SECONDS = 100, 50  # of a large stretch in which no probe finds anything
@@ -79,7 +80,7 @@ class Survey:
             else:
                 path = self._edges_only(stretch) if cells > LARGE_CELLS else self._judged(stretch)
                 spoken[stretch.first_word : stretch.stop_word] = path.starts >= 0
-                other[stretch.first_word : stretch.stop_word + 1] |= path.other
+                other[stretch.first_word : stretch.stop_word + 1] |= path.other & ~self._plain(path)
         posts = np.concatenate(found)
         return Findings(spoken, other, posts[np.argsort(posts[:, 0])])
 
@@ -132,6 +133,15 @@ class Survey:
         corners = np.r_[[stretch[::2]], posts[:, :2], [stretch[1::2]]]
         at = np.flatnonzero(np.r_[True, ~settled, True])
         return [Stretch(*row) for row in np.stack([corners[at], corners[at + 1]], -1).reshape(-1, 4).tolist()]
+
+    def _plain(self, path: Path) -> np.ndarray:
+        """Where other speech is so short and so clear that the exact search finds it unaided."""
+        plain, emissions = np.zeros(len(path.other), bool), self.emissions
+        for word in np.flatnonzero(path.other[1:-1] & (path.ends[:-1] >= 0) & (path.starts[1:] >= 0)) + 1:
+            if (path.starts[word] - path.ends[word - 1]) * emissions.frame_seconds < _SHORT_SECONDS:
+                blanks = emissions.log_probs[path.ends[word - 1] : path.starts[word], emissions.blank]
+                plain[word] = -blanks.sum() > _CLEAR * self.costs.wildcard_opening
+        return plain
 
     def _judged(self, stretch: Stretch) -> Path:
         """The local path, or a bolder one where the model is only weak, without what shuffles show to be wrong."""
