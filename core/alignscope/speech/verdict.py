@@ -17,6 +17,7 @@ from alignscope.speech.text.transcript import Transcript
 
 FEWEST_WORDS = 12  # in a shorter text, shuffles cannot tell right from wrong
 
+_GOOD = 0.9  # below this, the model may be hearing a kindred language
 _LEAST_FIT = 0.03  # such as a few words that two long texts share
 _LEAST_EVIDENCE = 4.0  # standard deviations
 _JUDGED_PIECES = 50
@@ -36,9 +37,11 @@ def require_match(emissions: Emissions, transcripts: Sequence[Transcript], setti
 def judge(results: Sequence[AlignedRecording], settings: Settings) -> tuple[str, ...]:
     """After the search: raise `MismatchError` if the text does not match, or else give the note on a poor fit."""
     fit, transcripts = overall([result.fit for result in results]), [result.transcript for result in results]
-    if fit is None or fit >= POOR or _spelled_words(transcripts) < FEWEST_WORDS:
+    if fit is None or fit >= _GOOD or _spelled_words(transcripts) < FEWEST_WORDS:
         return ()
     emissions = results[0].emissions
+    if fit >= POOR:
+        return tuple(filter(None, [language_advice(emissions, transcripts, settings.language)]))
     if _may_refuse(transcripts, settings) and (fit < _LEAST_FIT or _evidence(results) < _LEAST_EVIDENCE):
         raise _refusal(emissions, transcripts, settings)
     advice = language_advice(emissions, transcripts, settings.language)

@@ -28,6 +28,7 @@ SHORTEST_GAP_WITH_A_PAUSE = 0.13  # between spikes
 DEFAULT_CUES = Cues()
 
 _LONGEST_HOLD = 0.3
+_LONG_PAUSE = 1.0
 _EDGE_SCALE = 0.06  # how far an edge usually is from where the spikes put it; the tails are heavy
 _LETTER_SECONDS = 0.04  # for each further letter of a subword, which has only one spike
 _HALF_SHORTEST_WORD = 0.0025
@@ -141,7 +142,8 @@ def _edges(
     distances = np.broadcast_to(EDGE_STEPS * STEP_SECONDS + cues.margin, (len(spikes), len(EDGE_STEPS)))
     if emissions.spectrum is None:
         return spikes + direction * expected, np.full(len(spikes), _EDGE_SCALE * 0.6)
-    weights = edge_evidence(emissions.spectrum, to_rows(spikes), direction, cues)
+    alone = np.abs(walls - spikes) > _LONG_PAUSE
+    weights = edge_evidence(emissions.spectrum, to_rows(spikes), alone, direction, cues)
     weights = weights - 3 * np.log1p(np.square((distances - expected[:, None]) / _EDGE_SCALE))
     weights[distances - cues.margin > np.abs(walls - spikes)[:, None] + 1e-6] = -np.inf
     distance, spread = _mean_and_spread(distances, weights)

@@ -14,6 +14,8 @@ JOIN_STEPS = np.arange(-16, 17)  # candidates around the expected meeting point 
 EDGE_STEPS = np.arange(-2, 50)  # candidates outward from the spike next to a pause
 
 _STEPS_INSIDE = 20  # of the word, to tell how loud it is
+_STEPS_AROUND = 200
+_STEPS_TOO_FAR = 20  # the last candidates: a sound that lasts through them is not the word's
 _VOICING_BANDS, _HISS_BANDS = slice(0, 6), slice(12, None)  # below about 1.3 kHz; above about 3.7 kHz
 _CLEAR_CHANGE_DECIBELS = 10
 _NOISE_DECIBELS = 8  # how far steady noise rises above its own minimum
@@ -51,8 +53,13 @@ def join_evidence(spectrum: np.ndarray, centres: np.ndarray, turns: np.ndarray, 
     )
 
 
-def edge_evidence(spectrum: np.ndarray, spikes: np.ndarray, direction: int, cues: Cues) -> np.ndarray:
-    """(edges, EDGE_STEPS), going forward (+1) or back (-1) from the rows `spikes`, for where the sound stops."""
+def edge_evidence(
+    spectrum: np.ndarray, spikes: np.ndarray, alone: np.ndarray, direction: int, cues: Cues
+) -> np.ndarray:
+    """(edges, EDGE_STEPS), going forward (+1) or back (-1) from the rows `spikes`, for where the sound stops.
+
+    `alone` is whether no other word lies among an edge's candidates.
+    """
     levels = _levels(spectrum, spikes[:, None] + direction * np.arange(-_STEPS_INSIDE - 1, EDGE_STEPS[-1] + 4))
     levels = (levels[..., :-2] + levels[..., 1:-1] + levels[..., 2:]) / 3
     noise = levels.min(2, keepdims=True) + _NOISE_DECIBELS
@@ -61,6 +68,7 @@ def edge_evidence(spectrum: np.ndarray, spikes: np.ndarray, direction: int, cues
     loudness /= loudness.max(1, keepdims=True) + 1e-3
     at = _STEPS_INSIDE + EDGE_STEPS
     heard = cues.audible * np.clip((loudness[:, at] - cues.threshold) / (0.75 * cues.threshold), -1, 1).cumsum(1)
+    heard[alone & ((loudness[:, at[-_STEPS_TOO_FAR:]] > cues.threshold).mean(1) > 0.9)] = 0  # music or applause
     return heard + cues.fading * (loudness[:, at - 2] - loudness[:, at + 2]) if direction > 0 else heard
 
 
@@ -68,7 +76,11 @@ def loudest_sound(spectrum: np.ndarray, start: float, stop: float) -> tuple[floa
     """The extent, in seconds, of what stands out from the background between two times."""
     first = max(0, round(start / STEP_SECONDS))
     level = spectrum[first : max(0, round(stop / STEP_SECONDS))].mean(1) * DECIBELS_PER_UNIT
-    if len(level) < 5 or np.ptp(level) < 2 * _NOISE_DECIBELS:
+    if len(level) < 5:
+        return None
+    # Applause may fill all the time between two words, so the background is looked for around them too.
+    around = spectrum[max(0, first - _STEPS_AROUND) : first + len(level) + _STEPS_AROUND].mean(1) * DECIBELS_PER_UNIT
+    if level.max() - min(level.min(), np.percentile(around, 1)) < 2 * _NOISE_DECIBELS:
         return None
     loud = first + np.flatnonzero(level > level.max() - _NOISE_DECIBELS * 1.5)
     return loud[0] * STEP_SECONDS, (loud[-1] + 1) * STEP_SECONDS

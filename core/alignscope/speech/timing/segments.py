@@ -52,16 +52,20 @@ def find_segments(emissions: Emissions, transcript: Transcript, alignment: "Alig
             ends[-1] -= 1
     estimated = np.flatnonzero(transcript.estimated[words])
     for run in np.split(estimated, np.flatnonzero(np.diff(estimated) > 1) + 1) if len(estimated) else ():
-        heard = _share_letters(letters, starts[run], ends[run], transcript.part(words[run[0]], words[run[-1]] + 1))
+        part = transcript.part(words[run[0]], words[run[-1]] + 1)
+        heard = _share_letters(letters, starts[run], ends[run], part)
         for at, frames in zip(run, heard, strict=True):
             if len(frames):
                 starts[at], ends[at] = frames[0], frames[-1] + 1
-            else:
-                gap = ends[at - 1] if at else 0, starts[at + 1] if at + 1 < len(words) else len(best)
-                starts[at], ends[at] = _noise_between(emissions, first_frame, *gap)
-    faint = _faint_letters(
-        emissions, first_frame, _gaps(starts, ends, len(best))[words.searchsorted(transcript.breaks)]
-    )
+        # A stray letter does not tell the copies of one tag apart.
+        copies = len(run) > 1 and is_tag(part.words[0]) and len({word.lower() for word in part.words}) == 1
+        silent = run if copies else run[[not len(frames) for frames in heard]]
+        for tags in np.split(silent, np.flatnonzero(np.diff(silent) > 1) + 1) if len(silent) else ():
+            gap = ends[tags[0] - 1] if tags[0] else 0, starts[tags[-1] + 1] if tags[-1] + 1 < len(words) else len(best)
+            edges = np.linspace(*_noise_between(emissions, first_frame, *gap, len(tags)), len(tags) + 1).astype(int)
+            starts[tags], ends[tags] = edges[:-1], edges[1:]
+    gaps = _gaps(starts, ends, len(best))[words.searchsorted(transcript.breaks)]
+    faint = _faint_letters(emissions, first_frame, gaps[np.diff(letters.searchsorted(gaps))[:, 0] > 0])
     passed = alignment.wildcard
     passed[faint] = True
     firsts, stops = _untranscribed(np.union1d(letters, faint), starts, ends, passed, emissions.frame_seconds)
@@ -94,14 +98,14 @@ def _share_letters(letters: np.ndarray, starts: np.ndarray, ends: np.ndarray, pa
     return np.split(heard, (np.arange(1, len(texts) + 1) + shares * (len(heard) - len(texts))).astype(int)[:-1])
 
 
-def _noise_between(emissions: Emissions, first_frame: int, start: int, stop: int) -> tuple[int, int]:
+def _noise_between(emissions: Emissions, first_frame: int, start: int, stop: int, tags: int) -> tuple[int, int]:
     """The frames of a cough or a laugh, in which the model hears no letter and which only the level gives away."""
     frame = emissions.frame_seconds
     gap = (first_frame + start) * frame + _FADING_SECONDS, (first_frame + stop) * frame - _FADING_SECONDS
     if emissions.spectrum is None or not (sound := loudest_sound(emissions.spectrum, *gap)):
-        return (start + stop) // 2, (start + stop) // 2 + 1
+        return (start, stop) if tags > 1 else ((start + stop) // 2, (start + stop) // 2 + 1)
     first, last = (int(seconds / frame) - first_frame for seconds in sound)
-    return first, last + 1
+    return (first, last + 1) if last - first >= tags - 1 else (start, stop)
 
 
 def _gaps(starts: np.ndarray, ends: np.ndarray, frames: int) -> np.ndarray:
