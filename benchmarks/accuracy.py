@@ -3,7 +3,7 @@
     python -m benchmarks.accuracy [--data FOLDER] [--quick] [--model NAME] [--fit]
 
 FOLDER holds boundaries/ (audio with .txt and .TextGrid; a name begins with its speaker), speech/*/ (audio with .txt)
-and emissions/{clean,noisy}.npz. Without it, only the transcript of the shipped example is damaged and checked.
+and emissions/{clean,mixed,noisy}.npz. Without it, only the transcript of the shipped example is damaged and checked.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ import soxr
 from alignscope import annotation
 from alignscope.annotation import Annotation
 from alignscope.annotation.evaluation.boundaries import Evaluation, Summary, evaluate
+from alignscope.errors import MismatchError
 from alignscope.speech import Emissions, Transcript, align_recording, compute_emissions, examples, file_kinds
 from alignscope.speech import load_emissions as load
 from alignscope.speech.timing.boundaries import DEFAULT_CUES, refine
@@ -160,6 +161,74 @@ def verbatim_row(name: str, clips: Sequence[Clip]) -> list[str]:
     return [name, str(len(words)), f"{dropped} ({dropped / len(words):.2%})", str(listed)]
 
 
+def excerpts(whole: Emissions, timed: Annotation, count: int, step: int) -> Iterator[Clip]:
+    """Clips of `count` words, every `step` words. `timed` may come from a cleaner copy of the recording."""
+    words = [word for word in timed.words if word.span]
+    middles = [round((left.raw_end + right.raw_start) / 2 / whole.frame_seconds) for left, right in pairwise(words)]
+    for first in range(1, len(words) - count, step):
+        log_probs = whole.log_probs[middles[first - 1] : middles[first + count - 1]]
+        part = replace(whole, log_probs=log_probs, audio_seconds=None, spectrum=None, text=None, tokens=None)
+        yield Clip(part, " ".join(word.text for word in words[first : first + count]))
+
+
+def is_refused(clip: Clip, words: Sequence[str] | None = None) -> bool:
+    try:
+        clip.align(words)
+    except MismatchError:
+        return True
+    return False
+
+
+def refusal_row(name: str, clips: Sequence[Clip], strangers: Sequence[str]) -> list[str]:
+    """Each clip with its own text, and with one from another book: of 20 words or more, and half to twice as long."""
+    rng = np.random.default_rng(3)
+    wrong = 0
+    for clip in clips:
+        count = max(20, int(len(clip.text.split()) * 2 ** rng.uniform(-1, 1)))
+        wrong += is_refused(clip, strangers[(first := rng.integers(len(strangers) - count)) : first + count])
+    return [name, f"{sum(map(is_refused, clips))} of {len(clips)}", f"{wrong} of {len(clips)}"]
+
+
+def strays(whole: Emissions, timed: Annotation, first: int, count: int, extra: Sequence[str] = ()) -> int:
+    """How many other words move over half a second, or are lost, when some are cut from the text or added to it."""
+    before, after = timed.words[:first], timed.words[first + count :]
+    text = [*(word.text for word in before), *extra, *(word.text for word in after)]
+    found = Clip(whole, "").align(text).words
+    pairs = zip(before + after, found[:first] + found[first + len(extra) :], strict=True)
+    return sum(
+        bool(was.span) and (not word.span or np.abs(np.subtract(word.span, was.span)).max() > 0.5)
+        for was, word in pairs
+    )
+
+
+def stray_row(name: str, whole: Emissions, strangers: Sequence[str], trials: int) -> list[str]:
+    """Where a word at the edge is also the passage's own first or last, either copy is right: those are left out."""
+    rng = np.random.default_rng(4)
+    timed = Clip(whole, whole.text or "").align()
+    words, cuts, additions = [word.text for word in timed.words], [], []
+    for _ in range(trials):
+        count = int(rng.integers(20, 400))
+        first, other = (int(rng.integers(1, len(text) - count - 1)) for text in (words, strangers))
+        if words[first - 1] != words[first + count - 1] and words[first] != words[first + count]:
+            cuts.append(strays(whole, timed, first, count))
+        if (extra := strangers[other : other + count])[-1] != words[first - 1] and extra[0] != words[first]:
+            additions.append(strays(whole, timed, first, 0, extra))
+    return [name, *(f"{np.count_nonzero(counts)} of {len(counts)}" for counts in (cuts, additions))]
+
+
+def print_wrong_texts(folder: Path, trials: int) -> None:
+    clean, noisy, mixed = (load(folder / f"{name}.npz") for name in ("clean", "noisy", "mixed"))
+    timed, strangers = align_recording(clean).annotation, (mixed.text or "").split()
+    rows = [
+        refusal_row(f"{name}, {count} words", [*excerpts(whole, timed, count, 1700 // trials)], strangers)
+        for name, whole in (("clean.npz", clean), ("noisy.npz", noisy))
+        for count in (20, 75)
+    ]
+    print_table(["excerpts", "right texts refused", "wrong texts refused"], rows)
+    rows = [stray_row("clean.npz", clean, strangers, trials)]
+    print_table(["trials in which a word strays", "20 to 400 words cut", "20 to 400 words added"], rows)
+
+
 class Fitter:
     """The boundary error of a set of clips, as a function of the timing and the cues."""
 
@@ -282,6 +351,8 @@ def main() -> None:
     print_mismatch(
         {"LibriSpeech": read + speech["librispeech"], "sonnets": speech["sonnets"] * 5, "noise": noisy}, rounds
     )
+    if not model:
+        print_wrong_texts(arguments.data / "emissions", 2 if arguments.quick else 100)
 
 
 if __name__ == "__main__":

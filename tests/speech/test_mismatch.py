@@ -120,3 +120,30 @@ def test_damage_is_found_with_nine_tenths_precision_and_recall(clean, clean_word
         clips.append(Clip(part, " ".join(word.text for word in words)))
     shares = mismatch_shares(clips, range(2, 9), rounds=2)
     assert min(shares.values()) >= 0.9, shares
+
+
+def with_a_noise(example, seconds, again):
+    """The example, then a loud noise in which the model hears nothing, and then perhaps the example again."""
+    end = align_recording(example).annotation.words[-1].end
+    frames = round(end / example.frame_seconds) + 2
+    nothing = np.tile(example.log_probs[0], (round(seconds / example.frame_seconds), 1))
+    noise = np.tile(np.percentile(example.spectrum, 80, axis=0).astype(np.uint8), (2 * len(nothing), 1))
+    log_probs = np.concatenate([example.log_probs[:frames], nothing, *[example.log_probs] * again])
+    spectrum = np.concatenate([example.spectrum[: 2 * frames], noise, *[example.spectrum] * again])
+    return replace(example, log_probs=log_probs, spectrum=spectrum, audio_seconds=None), end
+
+
+def test_three_tags_share_the_applause(example, spoken_text):
+    emissions, end = with_a_noise(example, 5, again=True)
+    words = align_recording(emissions, f"{spoken_text} {'[Applause] ' * 3}{spoken_text}").annotation.words
+    last, *tags = words[len(spoken_text.split()) - 1 :][:4]
+    assert last.end == pytest.approx(end, abs=0.1)
+    np.testing.assert_allclose([tag.span for tag in tags], end + np.array([[0, 1], [1, 2], [2, 3]]) * 5 / 3, atol=0.3)
+
+
+@pytest.mark.parametrize("tag", ["", "[Music]"])
+def test_a_last_word_keeps_its_end_before_music(example, spoken_text, tag):
+    emissions, end = with_a_noise(example, 5, again=False)
+    timed = align_recording(emissions, f"{spoken_text} {tag}").annotation
+    assert timed.words[len(spoken_text.split()) - 1].end == pytest.approx(end, abs=0.1)
+    assert not timed.untranscribed

@@ -15,6 +15,7 @@ from alignscope.progress import Progress
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import Costs
 from alignscope.speech.fit import Fit, measure_fit, overall
+from alignscope.speech.matching.silence import audible_frames
 from alignscope.speech.search import Search
 from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
 from alignscope.speech.text.transcript import Transcript
@@ -59,8 +60,11 @@ def align_transcript(
         (0.0, emissions.duration) if between is None else (max(0.0, between[0]), min(between[1], emissions.duration))
     )
     frames = (0, emissions.frames) if between is None else _frames_within(emissions, limits)
+    costs = settings.search_costs
+    free = between is None and alignment is None and not len(pins) and math.isfinite(costs.word)
+    audible = audible_frames(emissions) if free else frames
     search = Search(
-        emissions, transcript, frames, settings.search_costs, topology, pins, _in_frames(windows, emissions, frames)
+        emissions, transcript, frames, costs, topology, pins, _in_frames(windows, emissions, frames), audible
     )
     if alignment is None:
         transcript, options, alignment = search.run(progress)
@@ -71,10 +75,14 @@ def align_transcript(
 
     fit = measure_fit(emissions, transcript, alignment, frames[0])
     annotation = annotate(emissions, transcript, alignment, frames[0], limits)
+    if audible != frames:
+        first, last = (frame * emissions.frame_seconds for frame in audible)
+        heard = (each for each in annotation.untranscribed if first < each.end and each.start < last)
+        annotation = replace(annotation, untranscribed=tuple(heard))
     annotation = replace(annotation, fit=overall([fit]), settings=settings.stored())
     if progress:
         progress(1.0)
-    return AlignedRecording(annotation, emissions, transcript, options, alignment, frames, search.costs, fit)
+    return AlignedRecording(annotation, emissions, transcript, options, alignment, frames, costs, fit)
 
 
 def _in_frames(windows: ArrayLike, emissions: Emissions, frames: tuple[int, int]) -> np.ndarray:

@@ -39,14 +39,16 @@ class Search:
     topology: str
     pins: "Sequence[als.Pin]"
     windows: np.ndarray  # rows of (first word, stop word, first frame, stop frame)
+    audible: tuple[int, int]  # no word lies outside these frames
 
     def options(self, transcript: Transcript, more_pins: "Sequence[als.Pin]" = ()) -> dict[str, Any]:
         """For `self.transcript`, or for the same words in other readings."""
         pins = (*(self._moved(pin, transcript) for pin in self.pins), *more_pins)
-        fixed = {"blank": self.emissions.blank, "topology": self.topology, "pins": pins}
-        if len(self.windows):
-            edges = transcript.word_tokens[self.windows[:, 0], 0], transcript.word_tokens[self.windows[:, 1] - 1, 1]
-            fixed["windows"] = np.column_stack([*edges, self.windows[:, 2:] - self.frames[0]])
+        windows = _token_windows(transcript, self.windows, self.frames)
+        if self.audible != self.frames:
+            whole = [0, len(transcript.tokens), *np.subtract(self.audible, self.frames[0])]
+            windows = np.array([*(() if windows is None else windows), whole])
+        fixed = {"blank": self.emissions.blank, "topology": self.topology, "pins": pins, "windows": windows}
         return fixed | trellis_options(transcript, self.costs)
 
     def run(self, progress: Progress | None = None) -> Found:
@@ -78,7 +80,7 @@ class Search:
 
     def _allowed(self, held: np.ndarray) -> np.ndarray:
         """(words, 2): the frames that the windows, and the pins on the words `held`, leave for each word's start."""
-        lowest, highest = np.full((2, len(self.transcript) + 1), np.array(self.frames)[:, None])
+        lowest, highest = np.full((2, len(self.transcript) + 1), np.array(self.audible)[:, None])
         for word, pin in zip(held.tolist(), self.pins, strict=True):
             if frames := [frame for frame in als.Pin(*pin)[1:] if frame is not None]:
                 lowest[word + 1], highest[word] = (
@@ -119,6 +121,19 @@ class Search:
         from_the_end = token >= old_stop or (token == old_stop - 1 and frames[1] is not None)
         moved = stop + token - old_stop if from_the_end else min(start + token - old_start, stop - 1)
         return als.Pin(int(moved), *(None if frame is None else frame - self.frames[0] for frame in frames))
+
+
+def _token_windows(transcript: Transcript, windows: np.ndarray, frames: tuple[int, int]) -> np.ndarray | None:
+    """The windows on tokens, and one for the tokens between each two: a token without any keeps the search wide."""
+    if not len(windows := windows[windows[:, 0] < windows[:, 1]]):
+        return None
+    edges = transcript.word_tokens[windows[:, 0], 0], transcript.word_tokens[windows[:, 1] - 1, 1]
+    rows = np.column_stack([*edges, windows[:, 2:] - frames[0]])
+    rows = rows[np.argsort(rows[:, 0], kind="stable")]
+    starts, stops = np.r_[0, np.maximum.accumulate(rows[:, 1])], np.r_[rows[:, 0], len(transcript.tokens)]
+    earlier, later = np.r_[0, rows[:, 2]], np.r_[rows[:, 3], frames[1] - frames[0]]
+    between = np.column_stack([starts, stops, np.minimum(earlier, later), np.maximum(earlier, later)])
+    return np.r_[rows, between[starts < stops]]
 
 
 def _told(transcript: Transcript, passages: np.ndarray, breaks: np.ndarray) -> Transcript:

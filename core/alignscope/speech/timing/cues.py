@@ -68,7 +68,7 @@ def edge_evidence(
     loudness /= loudness.max(1, keepdims=True) + 1e-3
     at = _STEPS_INSIDE + EDGE_STEPS
     heard = cues.audible * np.clip((loudness[:, at] - cues.threshold) / (0.75 * cues.threshold), -1, 1).cumsum(1)
-    heard[alone & ((loudness[:, at[-_STEPS_TOO_FAR:]] > cues.threshold).mean(1) > 0.9)] = 0  # music or applause
+    heard[alone & ((loudness[:, at[-_STEPS_TOO_FAR:]] > cues.threshold).mean(1) > 0.6)] = 0  # music or applause
     return heard + cues.fading * (loudness[:, at - 2] - loudness[:, at + 2]) if direction > 0 else heard
 
 
