@@ -1,74 +1,105 @@
-import re
-import socket
-import subprocess
-import sys
-from contextlib import closing, contextmanager
-from http.client import HTTPConnection
-from urllib.parse import urlsplit
+"""Logins and private uploads, as a browser meets them. tests/serving/test_access.py has what needs no browser."""
 
-import psutil
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from alignscope.errors import InputError
-from alignscope_explorer.server.serving import serve as serve_forever
+from alignscope.speech import examples
+from serving.sites import NAME, Site, write_corpus, write_people
+
+ODD_NAME = "<i>Zoë</i>"
 
 
-@contextmanager
-def running(**options):
-    code = f"from alignscope_explorer.serving import serve; serve(port=0, **{options!r})"
-    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http://\S+", process.stdout.readline()).group(), process
-        finally:
-            process.kill()
+@pytest.fixture(scope="module")
+def people(tmp_path_factory):
+    return tmp_path_factory.mktemp("people") / "people.json"
 
 
-def status(url, path, **headers):
-    with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
-        connection.request("GET", path, headers=headers)
-        return connection.getresponse().status
+@pytest.fixture(scope="module", params=["alignscope serve", "panel serve"])
+def running_site(request, tmp_path_factory, people):
+    write_people(people, ann="one")
+    options = ["--password-file", people]
+    if panel := request.param == "panel serve":
+        form = people.with_name("form.html")  # Panel's own loads from the network
+        form.write_text(
+            '<form action="./login" method="post"><input name="username"><input name="password"><button>Log in</button>'
+        )
+        options = ["--basic-auth", people, "--cookie-secret", "a secret of the test's own"]
+        options += ["--basic-login-template", form, "--logout-template", form]
+    with Site(write_corpus(tmp_path_factory.mktemp("corpus")), *options, panel=panel) as site:
+        yield site
 
 
-def handshake_status(url, origin):
-    return status(url, "/ws", Connection="Upgrade", Upgrade="websocket", Origin=origin)
+@pytest.fixture
+def site(running_site, people):
+    write_people(people, ann="one", guest="two", bob="three", cy="four")
+    return running_site
 
 
-@pytest.mark.parametrize("address", ["0.0.0.0", "", "::", "192.0.2.1", "localhost.example"])
-@pytest.mark.parametrize("password", [None, ""])
-def test_an_address_that_others_can_reach_needs_a_login(address, password, monkeypatch):
-    monkeypatch.setattr("panel.io.server.get_server", lambda *_, **__: pytest.fail("it tried to listen"))
-    with pytest.raises(InputError, match="needs a login"):
-        serve_forever(address=address, password=password)
+def log_in(page, name, password):
+    page.locator("[name=username]").fill(name)
+    page.locator("[name=password]").fill(password)
+    page.get_by_role("button", name="Log in").click()
+    return page
 
 
-def test_a_port_in_use_and_a_missing_folder_are_plain_errors(tmp_path):
-    with pytest.raises(InputError, match="does not exist"):
-        serve_forever(tmp_path / "missing")
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        code = f"from alignscope_explorer.serving import serve; serve(port={taken.getsockname()[1]})"
-        assert "it is in use" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+def upload(page):
+    """Returns the address of the upload."""
+    file = {"name": "mine.npz", "mimeType": "application/octet-stream", "buffer": examples.EMISSIONS.read_bytes()}
+    page.wait_for_url(re.compile("recording=example"), timeout=200_000)
+    page.locator("input[type=file]").set_input_files(file)
+    page.wait_for_url(re.compile("recording=upload:mine"))
+    return page.url
 
 
-def test_by_default_it_listens_on_loopback_and_answers_only_to_its_names(new_page):
-    with running() as (url, process):
-        listening = [c.laddr.ip for c in psutil.Process(process.pid).net_connections() if c.status == "LISTEN"]
-        assert listening == ["127.0.0.1"]
-        expect(new_page(url).get_by_role("tab", name="Learn")).to_be_visible()
-        assert status(url, "/", Host="elsewhere.example") == 200
-        assert handshake_status(url, "http://elsewhere.example") == 403
+def assert_private(page, stranger):
+    address = upload(page)
+    page.reload()
+    expect(page.get_by_role("combobox", name="Recording")).to_contain_text("mine", timeout=120_000)
+    stranger.goto(address)
+    expect(stranger.get_by_text("There is no “upload:mine")).to_be_visible(timeout=120_000)
 
 
-def test_with_a_password_nothing_opens_before_the_login_whose_pages_stay_on_this_machine(new_page):
-    with running(password="correct horse") as (url, _):
-        assert handshake_status(url, url.rstrip("/")) == 403
-        page = new_page(url)
-        for password in "wrong", "correct horse":
-            page.get_by_label("Your name").fill("ann")
-            page.get_by_label("Password").fill(password)
-            page.get_by_role("button", name="Log in").click()
-            expect(page.get_by_text("Invalid" if password == "wrong" else "Learn").first).to_be_visible()
-        page.goto(f"{url}logout")
+def test_logging_out_ends_the_other_pages_and_the_old_cookie(site, new_page):
+    page = log_in(new_page(f"{site.url}?view=review"), "cy", "four")
+    expect(page.get_by_title("Logged in as cy")).to_be_visible(timeout=120_000)
+    copy = new_page("about:blank")
+    copy.context.add_cookies(page.context.cookies())
+    copy.goto(f"{site.url}?view=review")
+    expect(copy.locator(".workbench .title")).to_have_text(NAME)
+    page.get_by_role("link", name="Log out").click()
+    expect(page.locator("[name=password]")).to_be_visible()
+    expect(copy.locator("[name=password]").or_(copy.get_by_text("Your login has ended"))).to_be_visible()
+    expect(copy.locator(".workbench .title", has_text=NAME)).to_have_count(0)
+
+
+def test_removal_from_the_file_ends_an_open_page(site, people, new_page):
+    page = log_in(new_page(f"{site.url}?view=review"), "bob", "three")
+    expect(page.locator(".workbench .title")).to_have_text(NAME, timeout=120_000)
+    write_people(people, ann="one")
+    expect(page.locator("[name=password]").or_(page.get_by_text("Your login has ended"))).to_be_visible()
+
+
+def test_with_a_login_uploads_are_each_persons_own(site, new_page):
+    url = f"{site.url}?view=explore&recording=example:speech"
+    page, stranger = log_in(new_page(url), "guest", "two"), log_in(new_page(f"{site.url}?view=learn"), "ann", "one")
+    expect(page.get_by_title("Logged in as guest")).to_be_visible(timeout=120_000)
+    assert_private(page, stranger)
+
+
+@pytest.mark.parametrize("options", [[], ["--basic-auth", "unused", "--cookie-secret", "own", "--oauth-optional"]])
+def test_under_panel_serve_uploads_are_each_browsers_own_and_so_are_those_of_its_guests(options, new_page):
+    with Site(None, *options, panel=True) as site:
+        assert_private(new_page(site.url), new_page("about:blank"))
+
+
+def test_a_wrong_password_can_be_tried_again_and_a_name_stays_text(new_page):
+    with Site(None, "--password", "correct horse", panel=False) as site:
+        page = log_in(new_page(f"{site.url}?view=learn&theme=dark"), ODD_NAME, "wrong")
+        expect(page.get_by_role("alert")).to_have_text("Invalid name or password.")
+        log_in(page, ODD_NAME, "correct horse")
+        expect(page.locator(".account .user")).to_have_text(ODD_NAME, timeout=120_000)
+        page.get_by_role("link", name="Log out").click()
         expect(page.get_by_text("You are logged out")).to_be_visible()
-        page.goto(url)
-        expect(page.get_by_label("Password")).to_be_visible()
+        log_in(page, "ann", "correct horse").wait_for_url(re.compile("view=learn.*theme=dark"))

@@ -13,6 +13,7 @@ const BEAT_MS = 1000
 const LOST_BEATS = 3
 const DEAD_BEATS = 6 // a websocket that is silent for so long, while the server answers others, will not speak again
 const PROBE_MS = 4000
+const SOCKETS = 6 // that a browser keeps open to one server
 const TYPING_MS = 1500 // keys typed across a reload would reach neither page
 const STORED = `alignscope:unapplied:${location.pathname}`
 const POINTER = ["pointerdown", "pointermove", "mousedown", "mousemove", "click", "dblclick", "dragover", "drop"]
@@ -48,7 +49,7 @@ class Watch {
     model.document.on_event("connection_lost", () => this.#close())
     addEventListener("keydown", (event) => this.#press(event), true)
     for (const name of POINTER) addEventListener(name, (event) => this.lost && stop(event), true)
-    addEventListener("input", (event) => this.#edited.set(event.composedPath()[0], this.#sent), true)
+    addEventListener("input", (event) => this.#note(event.composedPath()[0]), true)
     addEventListener("pagehide", () => this.lost && keep([...kept(), ...this.#unapplied()]))
     addEventListener("pageshow", (event) => event.persisted && location.reload())
     this.#findSocket()
@@ -106,13 +107,11 @@ class Watch {
     dispatchEvent(new Event("alignscope:connection"))
   }
 
-  /** Bokeh's metadata is the one address of an app that is behind the login and makes no session. */
   async #probe() {
     if (this.#probing || this.#reloading) return
     this.#probing = true
-    const options = { cache: "no-store", redirect: "manual", signal: AbortSignal.timeout(PROBE_MS) }
-    const reply = await fetch(`${location.pathname.replace(/\/$/, "")}/metadata`, options).catch(() => null)
-    const isUp = reply && (reply.ok || reply.type === "opaqueredirect" || [401, 403].includes(reply.status))
+    // After a silent cut the browser's other sockets are dead too. Using them all clears them out before the reload.
+    const isUp = (await Promise.all(Array.from({ length: this.#closed ? 1 : SOCKETS }, serverAnswers))).every(Boolean)
     this.#answers = isUp && this.lost ? this.#answers + 1 : 0
     const isDue = this.#answers > (this.#closed ? 0 : DEAD_BEATS) && performance.now() - this.#typedAt > TYPING_MS
     this.#probing = false
@@ -130,19 +129,30 @@ class Watch {
     isBrowsers ? event.stopImmediatePropagation() : stop(event)
   }
 
+  #note(field) {
+    if (!field.closest("[data-queues-keys]")) this.#edited.set(field, this.#sent)
+  }
+
   #unapplied() {
     const lines = []
     for (const [field, beat] of this.#edited) {
       const name = field.ariaLabel || field.labels?.[0]?.textContent.trim()
       // Text that stands in an open dialog, or under the caret, has not been sent at all.
       const isOpen = field.matches("textarea, :read-write:focus") && field.checkVisibility()
-      if (!name || field.closest("[data-queues-keys]") || (beat < this.#confirmed && !isOpen)) continue
+      if (!name || (beat < this.#confirmed && !isOpen)) continue
       const value = field.type === "checkbox" ? (field.checked ? "on" : "off") : (field.ariaValueText ?? field.value)
       lines.push(`Not confirmed: ${name} = ${value}`)
     }
     dispatchEvent(new CustomEvent("alignscope:unapplied", { detail: lines }))
     return lines
   }
+}
+
+/** Bokeh's metadata is the one address of an app that is behind the login and makes no session. */
+async function serverAnswers() {
+  const options = { cache: "no-store", redirect: "manual", signal: AbortSignal.timeout(PROBE_MS) }
+  const reply = await fetch(`${location.pathname.replace(/\/$/, "")}/metadata`, options).catch(() => null)
+  return reply && (reply.ok || reply.type === "opaqueredirect" || [401, 403].includes(reply.status))
 }
 
 function stop(event) {
