@@ -92,7 +92,7 @@ export class Header {
   }
 
   show() {
-    const { scene, queue, link, player, root } = this.bench
+    const { scene, queue, player, root } = this.bench
     const set = (element, text) => element.textContent === text || (element.textContent = text)
     const [state, label] = this.#standing()
     set(this.saved, label)

@@ -2,7 +2,7 @@
 
 function keepCookie(cookie) {
   const [pair] = cookie.split(";")
-  const known = document.cookie.split("; ").find((other) => other.startsWith(pair.split("=")[0] + "="))
+  const known = document.cookie.split("; ").find((other) => other.startsWith(`${pair.split("=")[0]}=`))
   // Two first visits at once are given two secrets, and only one can be kept.
   if (known && known !== pair && known.length === pair.length && /=[0-9a-f]+$/.test(known)) location.reload()
   else document.cookie = cookie
