@@ -70,7 +70,7 @@ def test_explore_stands_still_while_cut_off_and_returns_to_its_costs(site, new_p
 def test_learn_notices_a_silent_cut_and_lists_the_score_that_never_arrived(site, new_page):
     page = watched(new_page(f"{site.url}?view=learn"))
     score = page.get_by_label("a in frame 1", exact=True)
-    before = score.input_value()
+    before = score.input_value(timeout=300_000)  # the kernels may have to be compiled
     site.proxy.stall()
     score.fill("-7.5")
     score.press("Enter")

@@ -49,7 +49,7 @@ def upload(page):
     file = {"name": "mine.npz", "mimeType": "application/octet-stream", "buffer": examples.EMISSIONS.read_bytes()}
     page.wait_for_url(re.compile("recording=example"), timeout=200_000)
     page.locator("input[type=file]").set_input_files(file)
-    page.wait_for_url(re.compile("recording=upload:mine"))
+    page.wait_for_url(re.compile("recording=upload:mine"), timeout=300_000)
     return page.url
 
 
