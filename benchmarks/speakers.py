@@ -89,13 +89,16 @@ FAULTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "25 for 23.976 frames a second": lambda given: given * (24000 / 1001) / 25,
     "40 s cut in the middle": lambda given: given + 40 * (given[:, :1] > given.mean()),
     "one cue a minute late": _one_wrong,
+    "each tenth cue 2 s late": lambda given: given + 2 * (np.arange(len(given)) % 10 == 5)[:, None],
     "nonsense": lambda given: np.random.default_rng(0).permutation(given),
 }
 
 
 def wrong_times(data: Path) -> Iterator[str]:
     """Against the clean recording, aligned without times."""
-    recordings: dict[str, Emissions] = {name: load_emissions(data / f"emissions/{name}.npz") for name in ("clean", "noisy")}
+    recordings: dict[str, Emissions] = {
+        name: load_emissions(data / f"emissions/{name}.npz") for name in ("clean", "noisy")
+    }
     words = align_recording(recordings["clean"]).annotation.words
     texts, given = cues(words)
     for name, emissions in recordings.items():

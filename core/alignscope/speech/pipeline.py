@@ -11,17 +11,19 @@ import numpy as np
 import alignscope as als
 from alignscope.annotation.offsets import Offsets
 from alignscope.annotation.transforms import shifted
-from alignscope.errors import InputError
+from alignscope.errors import InputError, MismatchError
 from alignscope.files import StrPath
 from alignscope.progress import Progress
+from alignscope.speech import advice
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording, align_transcript
 from alignscope.speech.catalogue import Catalogue
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.file_kinds import kind_of
+from alignscope.speech.fit import POOR
 from alignscope.speech.recording import Recording
 from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
-from alignscope.speech.sources import audio_of, emissions_of
+from alignscope.speech.sources import audio_of, emissions_of, emissions_of_audio
 from alignscope.speech.speakers.channels import Channels, separate_channels
 from alignscope.speech.speakers.notes import mismatches
 from alignscope.speech.speakers.progress import Stages
@@ -98,7 +100,7 @@ def align_recording(
     if isinstance(source, str | os.PathLike):
         recording = Catalogue.single(source)
         return _aligned(recording, recording, text, settings, progress, **how)
-    settings = replace(settings, channel=source.channel)
+    settings = replace(settings, channel=source.channel, track=source.track)
     return _aligned(source, Catalogue.single(source.path), text, settings, progress, **how)
 
 
@@ -131,7 +133,12 @@ def _aligned(
     if isinstance(text, Script) and recording and recording.stretch:
         text = _from_the_start(text, *recording.stretch)
     heard = _heard(source, text, settings, stages.model)
-    result = _searched(heard, text, settings, stages.search, **how)
+    try:
+        result = _searched(heard, text, settings, stages.search, **how)
+    except MismatchError as error:
+        if recording and (tracks := advice.other_tracks(recording, settings)):
+            raise MismatchError(f"{error} {tracks}") from error
+        raise
     stages.finish()
     return _completed(result, recording, text, settings)
 
@@ -142,9 +149,7 @@ def _heard(
     if isinstance(source, Emissions):
         return source
     if not isinstance(source, Recording):
-        from alignscope.speech.acoustic.model import compute_emissions
-
-        return compute_emissions(source, model=settings.model, device=settings.device, progress=progress)
+        return emissions_of_audio(source, settings, progress)
     channels = separate_channels(source, text, settings, progress) if isinstance(text, Script) else None
     return channels or emissions_of(source, settings, progress)
 
@@ -158,7 +163,7 @@ def _searched(
 ) -> AlignedRecording:
     whole = how.get("between") is None and how.get("alignment") is None
     if isinstance(heard, Emissions) and whole and not heard.heard():
-        raise InputError("The model hears no speech in this recording, only silence or noise.")
+        raise MismatchError("The model hears no speech in this recording, only silence or noise.")
     judged = whole and not len(how.get("pins", ()))
     if isinstance(text, Script):
         return align_script(heard, text, settings, progress, judged=judged, **how)
@@ -178,9 +183,13 @@ def _completed(
 ) -> AlignedRecording:
     """The result on the recording's own clock, under its name, and with what its transcript's file held besides."""
     annotation = settings.offsets.apply(result.annotation) if settings.offsets else result.annotation
+    hints = []
+    if recording and recording.has_sound:
+        poor = annotation.fit is not None and annotation.fit < POOR
+        hints = [advice.cut_off(annotation), advice.other_tracks(recording, settings) if poor else None]
     if recording and recording.stretch:
         annotation = shifted(annotation, recording.stretch[0], audio_of(recording, settings).duration)
-    notes = (*result.emissions.notes, *result.notes, *mismatches(annotation))
+    notes = (*result.emissions.notes, *result.notes, *mismatches(annotation), *filter(None, hints))
     if isinstance(text, Script):
         annotation = text.completed(with_utterance_times(annotation))
         notes += text.notes_on(annotation)

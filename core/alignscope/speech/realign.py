@@ -4,9 +4,9 @@ Only the frames of the window are searched, so the length of the recording does 
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import compress, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress, groupby, pairwise
 
 import alignscope as als
 from alignscope.annotation.model import Annotation, Untranscribed, Word
@@ -26,7 +26,12 @@ AUDIBLE = 0.015
 """Seconds by which a boundary must differ for a reading to count as another."""
 PATHS_PER_ALTERNATIVE = 6
 """Most runners-up shift a spike by a frame and give the same word times, so more are searched than offered."""
+STRAY = 1.0
+"""Seconds by which a speaker's words may reach beyond where they were. Further off, another may be speaking."""
 
+_WORD_SECONDS = 0.5  # of room for a word that has no times yet
+_PROLONGED = 0.05  # seconds
+_SURE = 0.5  # confidence
 _DOUBTS = ("confidence", "review_priority", "start_spread", "end_spread")
 
 
@@ -36,30 +41,35 @@ class Realigner:
 
     emissions: Emissions
     settings: Settings = DEFAULT_SETTINGS
+    by_speaker: Mapping[str | None, Emissions] = field(default_factory=dict)  # see `emissions_by_speaker`
 
     def __call__(self, window: Window) -> Annotation:
         words: list[Word] = []
         untranscribed: list[Untranscribed] = []
-        for part in _between_pins(window):
+        for part in (turn for pinned in _between_pins(window) for turn in _turns(pinned)):
             try:
                 aligned = self._dropping_few_words(part)
             except AlignscopeError:  # too few frames, say: the edit is saved all the same, and the words make way
                 words += [entry.word for entry in part.entries]
             else:
-                words += _steadied(part, aligned.words)
-                untranscribed += aligned.untranscribed
+                steadied = _steadied(part, aligned.words)
+                if _in_conversation(part):  # what a speaker's words leave over may be another's
+                    words += [_unless_covered(part, *pair) for pair in zip(part.entries, steadied, strict=True)]
+                else:
+                    words += steadied
+                    untranscribed += aligned.untranscribed
         return Annotation(self.emissions.duration, tuple(words), tuple(untranscribed))
 
     def alternatives(self, document: Document, word_id: int, n: int = 5) -> list[Alternative]:
         """Up to `n` other places for a word, best first, between the reviewed words around it."""
-        window = _around(document, word_id)
+        window = next(turn for turn in _turns(_around(document, word_id)) if document[word_id] in turn.entries)
         index = [entry.id for entry in window.entries].index(word_id)
         try:
             best = self._align(window)
         except als.NoPathError:
             return []
         paths = als.n_best(
-            self.emissions.log_probs[slice(*best.frames)],
+            best.emissions.log_probs[slice(*best.frames)],
             best.transcript.tokens,
             n * PATHS_PER_ALTERNATIVE,
             groups=best.transcript.word_tokens[index : index + 1],
@@ -68,7 +78,7 @@ class Realigner:
         found: list[Alternative] = []
         for path in paths:
             between = window.start, window.end
-            timed = align_emissions(self.emissions, best.transcript, self.settings, between=between, alignment=path)
+            timed = align_emissions(best.emissions, best.transcript, self.settings, between=between, alignment=path)
             word = timed.annotation.words[index]
             if all(_differ(word, other) for other in (document[word_id].word, *(known.word for known in found))):
                 found.append(Alternative(word, best.alignment.score - path.score))
@@ -78,8 +88,9 @@ class Realigner:
 
     def _align(self, window: Window, costs: Costs | None = None) -> AlignedRecording:
         settings = replace(self.settings, costs=costs) if costs else self.settings
-        transcript = transcript_of(window.entries, self.emissions, settings)
-        return align_emissions(self.emissions, transcript, settings, between=(window.start, window.end))
+        emissions = self.by_speaker.get(window.entries[0].word.speaker, self.emissions)
+        transcript = transcript_of(window.entries, emissions, settings)
+        return align_emissions(emissions, transcript, settings, between=(window.start, window.end))
 
     def _dropping_few_words(self, window: Window) -> Annotation:
         result = self._align(window).annotation
@@ -132,6 +143,51 @@ def _between_pins(window: Window) -> Iterator[Window]:
         yield Window(tuple(run), start, window.end)
 
 
+def _in_conversation(window: Window) -> bool:
+    return any(entry.word.speaker is not None for entry in window.entries)
+
+
+def _turns(window: Window) -> Iterator[Window]:
+    """A speaker's window, cut where they fall silent between utterances, and drawn in around each part's words."""
+    if not _in_conversation(window):
+        yield window
+        return
+    parts: list[list[Entry]] = []
+    for _, utterance in groupby(window.entries, lambda entry: entry.word.utterance):
+        entries = list(utterance)
+        if parts and _extent(entries)[0] < _extent(parts[-1])[1]:
+            parts[-1] += entries
+        else:
+            parts.append(entries)
+    for entries in parts:
+        start, end = _extent(entries)
+        start, end = max(start, window.start), min(end, window.end)
+        # Words that an edit has pushed out of their place have the whole window.
+        yield Window(tuple(entries), *((start, end) if end - start >= STRAY else (window.start, window.end)))
+
+
+def _extent(entries: Sequence[Entry]) -> tuple[float, float]:
+    """The times that some words can reach."""
+    timed = [(index, span) for index, entry in enumerate(entries) if (span := entry.word.span)]
+    if not timed:
+        return -math.inf, math.inf
+    (before, (start, _)), (last, (_, end)) = timed[0], timed[-1]
+    return start - STRAY - before * _WORD_SECONDS, end + STRAY + (len(entries) - 1 - last) * _WORD_SECONDS
+
+
+def _unless_covered(window: Window, entry: Entry, new: Word) -> Word:
+    """Another voice may cover a word, or prolong its sound. So it moves only to where it is heard, and as its spikes do."""
+    old = entry.word
+    if not old.span or not window.start <= old.span[0] < old.span[1] <= window.end:
+        return new
+    needed = _SURE if old.status == "estimated" else min(_SURE, old.confidence or 0)
+    if not new.span or ((new.confidence or 0) < needed and not entry.typed):
+        return old
+    start = old.span[0] if new.raw_start == old.raw_start and new.span[0] < old.span[0] - _PROLONGED else new.span[0]
+    end = old.span[1] if new.raw_end == old.raw_end and new.span[1] > old.span[1] + _PROLONGED else new.span[1]
+    return retimed(new, start, end) if start < end else new
+
+
 def _steadied(window: Window, aligned: Sequence[Word]) -> list[Word]:
     """The words, with each shared boundary where it was unless the spikes beside it have moved.
 
@@ -173,18 +229,19 @@ def _as_doubtful_as_before(old: Word, new: Word) -> Word:
 
 def _around(document: Document, word_id: int) -> Window:
     index = document.index(word_id)
-    before, previous = _free_words(document.entries[:index][::-1])
-    after, following = _free_words(document.entries[index + 1 :])
+    speaker = document[word_id].word.speaker
+    before, previous = _free_words(document.entries[:index][::-1], speaker)
+    after, following = _free_words(document.entries[index + 1 :], speaker)
     start = previous[1] if previous else document.frame.start
     end = following[0] if following else document.frame.duration
     return Window((*before[::-1], document[word_id], *after), start, end)
 
 
-def _free_words(outwards: Sequence[Entry]) -> tuple[list[Entry], tuple[float, float] | None]:
-    """The spoken words that may move, nearest first, and the span of the first that may not."""
+def _free_words(outwards: Sequence[Entry], speaker: str | None) -> tuple[list[Entry], tuple[float, float] | None]:
+    """A speaker's spoken words that may move, nearest first, and the span of the first that may not."""
     free: list[Entry] = []
     for entry in outwards:
-        if entry.word.span:
+        if entry.word.span and entry.word.speaker == speaker:
             if entry.reviewed or len(free) == CONTEXT_WORDS:
                 return free, entry.word.span
             free.append(entry)

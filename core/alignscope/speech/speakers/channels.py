@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alignscope.annotation.model import Utterance
+from alignscope.annotation.model import Annotation, Utterance
 from alignscope.progress import Progress
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.recording import Recording
 from alignscope.speech.settings import Settings
-from alignscope.speech.sources import audio_of, emissions_of
-from alignscope.speech.speakers.hearing import discounted, grams, tokens_of
+from alignscope.speech.sources import audio_of, emissions_at_hand, emissions_of
+from alignscope.speech.speakers.hearing import SHARED, discounted, grams, tokens_of
 from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
 from alignscope.speech.text.script import Script
@@ -57,18 +57,35 @@ class Levels:
         own = np.flatnonzero(counts >= max(2, sounding / 200)).tolist()
         return own if len(own) > 1 and counts.sum() > 0.4 * sounding else []
 
+    def leak(self, channel: int) -> float:
+        """Decibels: the other voices on a channel, against their level on their own."""
+        theirs = self._others_lead(channel)
+        return (
+            float(np.percentile((self.decibels[:, channel] - self._others(channel))[theirs], 30))
+            if theirs.any()
+            else -np.inf
+        )
+
+    def is_crossed(self, channel: int) -> bool:
+        return self.leak(channel) > -_SPEECH_RANGE
+
     def without_crosstalk(self, emissions: Emissions, channel: int) -> Emissions:
         """A channel's emissions, with little trust in them where it has no more than what leaks in from the others."""
-        own, others = self.decibels[:, channel], np.delete(self.decibels, channel, axis=1).max(1)
-        theirs = np.delete(self.leads, channel, axis=1).sum(1) > 0
-        if not theirs.any():
-            return emissions
-        leak = np.percentile((own - others)[theirs], 30)
+        own, others = self.decibels[:, channel], self._others(channel)
         echoing = np.maximum(others, np.r_[others[:1], others[:-1]] - 6)
-        speaks = (own > echoing + leak + _LEAD) & (own > -_SPEECH_RANGE - _MOST_GAIN)
+        speaks = (own > echoing + self.leak(channel) + _LEAD) & (own > -_SPEECH_RANGE - _MOST_GAIN)
         steps = (np.arange(emissions.frames) * emissions.frame_seconds / STEP_SECONDS).astype(int)
-        muted = _widened(theirs, 2) & ~_widened(speaks, 1)
-        return discounted(emissions, muted.take(steps, mode="clip"), _CROSSTALK_TRUST)
+        both = SHARED if self.is_crossed(channel) else 1.0
+        trust = np.where(
+            _widened(self._others_lead(channel), 2), np.where(_widened(speaks, 1), both, _CROSSTALK_TRUST), 1.0
+        )
+        return discounted(emissions, trust.take(steps, mode="clip"))
+
+    def _others(self, channel: int) -> np.ndarray:
+        return np.delete(self.decibels, channel, axis=1).max(1)
+
+    def _others_lead(self, channel: int) -> np.ndarray:
+        return np.delete(self.leads, channel, axis=1).sum(1) > 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +123,17 @@ def separate_channels(
         stage = share(progress, done / len(numbers), (done + 1) / len(numbers))
         emissions[number] = levels.without_crosstalk(emissions_of(recording, alone[number], stage), number)
     return Channels(emissions, levels, stated, lambda: emissions_of(recording, settings))
+
+
+def emissions_by_speaker(recording: Recording, settings: Settings, result: Annotation) -> dict[str | None, Emissions]:
+    """For each speaker who was aligned on a channel of their own, its emissions, if they are still in the cache."""
+    if not recording.has_sound or recording.emissions or settings.channel is not None:
+        return {}
+    channels = {each.speaker: each.channel for each in result.utterances if each.channel is not None}
+    cached = {
+        number: emissions_at_hand(recording, replace(settings, channel=number)) for number in set(channels.values())
+    }
+    return {speaker: emissions for speaker, number in channels.items() if (emissions := cached[number])}
 
 
 def _stated_channels(utterances: Sequence[Utterance], count: int) -> list[int] | None:

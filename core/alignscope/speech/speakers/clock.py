@@ -36,7 +36,7 @@ class Clock:
 
     def describe(self, given: np.ndarray) -> str | None:
         """What is wrong with the given times, if it is enough to notice."""
-        late = (given - self(given))[:, 0]
+        late = given[:, 0] - self(given)[:, 0]
         if np.nanmax(np.abs(late)) < _WORTH_TELLING:
             return None
         first, last = late[~np.isnan(late)][[0, -1]]
@@ -51,8 +51,8 @@ class Clock:
             at = np.nanmin(self(given)[self.jumps[0] :, 0])
             faults.append("jump" + f" {len(self.jumps)} times, first" * (len(self.jumps) > 1) + f" at {at:,.0f} s")
         return (
-            f"The transcript's times {' and '.join(faults)}: they begin {_lateness(first)} and end {_lateness(last)}. "
-            "They were corrected."
+            f"The transcript's times {' and '.join(faults)}, and were corrected: "
+            f"the first is {_lateness(first)} and the last {_lateness(last)}."
         )
 
 

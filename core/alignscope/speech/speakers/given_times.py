@@ -26,6 +26,7 @@ NOT_USED = "The transcript's times do not fit the audio, and were not used."
 _CLEARLY = 8.0  # nats
 _BETTER_CLOCK = 0.12  # the share of the regret that it must save
 _HEARD = 0.5  # the share of chance's regret below which words are there
+_WELL_HEARD = 1 / 3
 _FAR = 1.5  # seconds; time stamps are typed to the second
 _GRAM = 6
 
@@ -159,10 +160,16 @@ class _Heard:
         return bool(elsewhere) and self.is_at(index, span)
 
     def only_where_found(self, index: int, span: np.ndarray) -> bool:
-        words = self._turns.words(index)
+        """Whether the evidence overrules `span`. That takes more if the two meet, so that the file is partly right."""
+        words, found = self._turns.words(index), self.spans[index]
         doubt = self._regrets[words] @ _outside(self._times[words], span)
-        gain = self.regret(index, span) - self.regret(index, self.spans[index])
-        return gain > _CLEARLY + doubt and not self.also_at(index, span)
+        meet = found[0] < span[1] and span[0] < found[1]
+        gain = self.regret(index, span) - self.regret(index, found)
+        return (
+            gain > _CLEARLY + doubt
+            and self.is_at(index, found, _WELL_HEARD if meet else _HEARD)
+            and not self.also_at(index, span)
+        )
 
     def misfiled(self, spans: np.ndarray) -> list[tuple[int, np.ndarray]]:
         """The utterances that were not found, but are heard in speech that was left over. A wrong time misfiles one."""
@@ -189,8 +196,8 @@ class _Heard:
     def _seconds(self) -> float:
         return self._emissions.frame_seconds
 
-    def is_at(self, index: int, span: np.ndarray) -> bool:
-        return self.regret(index, span) < _HEARD * self.regret(index, span, backwards=True)
+    def is_at(self, index: int, span: np.ndarray, share: float = _HEARD) -> bool:
+        return self.regret(index, span) < share * self.regret(index, span, backwards=True)
 
     def _left_over(self) -> dict[tuple[int, ...], tuple[int, int]]:
         """The frames of each run of tokens that the model heard, and no word took."""

@@ -14,6 +14,7 @@ from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording
 from alignscope.speech.text.transcript import Transcript
 
+SHARED = 0.5  # the chance that what is heard is a given voice's, where two speak
 MOST_REGRET = 10.0  # for a token; more says nothing more
 
 
@@ -59,9 +60,10 @@ def grams(tokens: Sequence[int], length: int) -> Iterator[tuple[int, ...]]:
     return zip(*(tokens[start:] for start in range(length)), strict=False)
 
 
-def discounted(emissions: Emissions, frames: np.ndarray | slice, trust: float) -> Emissions:
-    """The emissions for one voice, if what the model hears in these frames is that voice's with the chance `trust`."""
-    log_probs = emissions.log_probs.copy()
-    log_probs[frames] += np.float32(math.log(trust))
-    log_probs[frames, emissions.blank] = np.logaddexp(log_probs[frames, emissions.blank], math.log1p(-trust))
+def discounted(emissions: Emissions, trust: np.ndarray | float) -> Emissions:
+    """The emissions for one voice, if what the model hears in each frame is that voice's with the chance `trust`."""
+    with np.errstate(divide="ignore"):
+        ours, theirs = np.log(trust, dtype=np.float32), np.log1p(-trust, dtype=np.float32)
+    log_probs = emissions.log_probs + ours[..., None]
+    log_probs[:, emissions.blank] = np.logaddexp(log_probs[:, emissions.blank], theirs)
     return replace(emissions, log_probs=log_probs)

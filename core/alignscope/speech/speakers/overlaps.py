@@ -20,11 +20,10 @@ from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording, align_transcript
 from alignscope.speech.settings import Settings
 from alignscope.speech.speakers.given_times import SLACK, Times
-from alignscope.speech.speakers.hearing import discounted, word_regrets, word_sizes
+from alignscope.speech.speakers.hearing import SHARED, discounted, word_regrets, word_sizes
 from alignscope.speech.speakers.turns import Turns, excerpt
 from alignscope.speech.timing.confidence import ESTIMATED
 
-TRUST = 0.5
 _HEARD = 1.5  # nats of regret for each token, at most
 _ANCHOR_REGRET = 0.7
 _ANCHOR_TOKENS = 8  # a shorter run of words may be the other voice's
@@ -32,6 +31,7 @@ _REACH = 0.2  # seconds around a voice in which it upsets the model
 _TOKEN_SECONDS = 0.075  # in usual speech
 _LEEWAY = 0.3  # seconds by which a word may leave the place that an even pace gives it
 _SHORTEST_PAUSE = 0.1
+_USUAL_EDGES = np.array([-0.04, 0.1])  # seconds from a word's spikes
 _SPREAD = 0.1  # seconds: about the error of an estimated boundary
 
 
@@ -87,7 +87,7 @@ def align_overlaps(
     regrets = np.full(len(words), np.inf)
     regrets[in_main] = word_regrets(main.emissions, main) / word_sizes(main.transcript)
     runs = list(_runs(turns, times, overlaps, words, regrets, main.emissions.duration))
-    shared, fits = discounted(main.emissions, slice(None), TRUST), {}
+    shared, fits = discounted(main.emissions, SHARED), {}
     for layer in _layers(runs):
         for run, found, fit in _listen(turns, layer, main.emissions, shared, settings):
             for index, word in zip(run.words, _completed(run, [words[i] for i in run.words], found), strict=True):
@@ -119,6 +119,23 @@ def uncovered(stretches: Sequence[Untranscribed], words: Sequence[Word], heard: 
                     Untranscribed(round(first * seconds, 4), round(stop * seconds, 4), heard.heard(first, stop))
                 )
     return tuple(left)
+
+
+def trimmed(words: Sequence[Word]) -> list[Word]:
+    """An edge at a pause is put where the sound stops. Where another voice goes on, it is taken from the spikes."""
+    spans = np.array([(word.start, word.end) for word in words], np.float64)
+    usual = np.array([(word.raw_start, word.raw_end) for word in words], np.float64) + _USUAL_EDGES
+    starts, ends = np.sort(spans, axis=0).T
+    beyond = (spans + usual) / 2
+    voices = starts.searchsorted(beyond) - ends.searchsorted(beyond)
+    shared = np.column_stack([spans[:, 0] == np.roll(spans[:, 1], 1), spans[:, 1] == np.roll(spans[:, 0], -1)])
+    stretched = ((spans - usual) * [-1, 1] > _SHORTEST_PAUSE) & (voices > 1) & ~shared
+    stretched &= np.maximum(spans[:, :1], usual[:, :1]) < np.minimum(spans[:, 1:], usual[:, 1:])
+    spans = np.where(stretched, usual.round(4), spans)
+    return [
+        retimed(word, *span) if cut else word
+        for word, span, cut in zip(words, spans.tolist(), stretched.any(1), strict=True)
+    ]
 
 
 def _runs(

@@ -14,7 +14,7 @@ from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording, align_transcript
 from alignscope.speech.settings import Settings
 from alignscope.speech.speakers.given_times import NOT_USED, SLACK, check_times
-from alignscope.speech.speakers.overlaps import Overlaps, align_overlaps, uncovered
+from alignscope.speech.speakers.overlaps import Overlaps, align_overlaps, trimmed, uncovered
 from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
 
@@ -51,6 +51,7 @@ def align_turns(
             )
             if overlaps:
                 words, of_asides = align_overlaps(turns, times, overlaps, main, settings)
+                words = trimmed(words)
                 of_main = iter(_fits(kept, main))
                 fits = [next(of_main) if known else of_asides.get(index, 0.0) for index, known in enumerate(chosen)]
                 untranscribed = uncovered(main.annotation.untranscribed, words, emissions)

@@ -15,6 +15,7 @@ from alignscope.speech.alignment import AlignedRecording
 from alignscope.speech.fit import overall
 from alignscope.speech.settings import Settings
 from alignscope.speech.speakers.channels import Channels
+from alignscope.speech.speakers.overlaps import trimmed
 from alignscope.speech.speakers.passes import AlignedTurns, align_turns
 from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
@@ -60,7 +61,10 @@ def align_script(
     if judged:
         notes += judge([part.judged for part in parts.values()], settings)
     main = max((part.main for part in parts.values()), key=lambda result: len(result.transcript))
-    return replace(main, annotation=_merged(main.annotation, turns, channels, parts), notes=tuple(notes))
+    annotation = _merged(main.annotation, turns, channels, parts)
+    if isinstance(heard, Channels) and any(map(heard.levels.is_crossed, heard.emissions)):
+        annotation = replace(annotation, words=tuple(trimmed(annotation.words)))
+    return replace(main, annotation=annotation, notes=tuple(notes))
 
 
 def with_utterance_times(annotation: Annotation) -> Annotation:
