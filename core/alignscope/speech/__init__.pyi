@@ -16,7 +16,10 @@ from .pipeline import align as align
 from .pipeline import align_recording as align_recording
 from .recording import Recording as Recording
 from .settings import Settings as Settings
+from .text.script import Script as Script
+from .text.script import read_script as read_script
 from .text.script import read_transcript as read_transcript
+from .text.script import script_of as script_of
 from .text.transcript import Transcript as Transcript
 from .text.words import split_words as split_words
 

@@ -176,7 +176,7 @@ def _extent(entries: Sequence[Entry]) -> tuple[float, float]:
 
 
 def _unless_covered(window: Window, entry: Entry, new: Word) -> Word:
-    """Another voice may cover a word, or prolong its sound. So it moves only to where it is heard, and as its spikes do."""
+    """Another voice may cover a word or prolong it. So it moves only to where it is heard, and as its spikes do."""
     old = entry.word
     if not old.span or not window.start <= old.span[0] < old.span[1] <= window.end:
         return new

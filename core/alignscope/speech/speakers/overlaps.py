@@ -54,6 +54,7 @@ class Overlaps:
                     self.asides[index] |= not self.asides[other] and spans[other, 1] > (start + end) / 2
             if end >= spans[latest.get(turns.speakers[index], index), 1]:
                 latest[turns.speakers[index]] = index
+        self.asides[0] &= not self.asides.all()  # the main search needs something
 
     def __bool__(self) -> bool:
         return bool(self.others) or bool(self.asides.any())

@@ -43,8 +43,7 @@ def align_turns(
         overlaps = Overlaps(turns, times)
         chosen = ~overlaps.asides
         kept = turns.only(chosen)
-        rows = np.column_stack([kept.edges[:-1], kept.edges[1:], times.spans[chosen] + [-SLACK, SLACK]])
-        rows = rows[~np.isnan(rows[:, 2])].clip(0, [np.inf, np.inf, emissions.duration, emissions.duration])
+        rows = _windows(kept, times.spans[chosen], emissions.duration)
         with suppress(als.NoPathError):
             main = align_transcript(
                 emissions, kept.transcript, settings, windows=rows, progress=share(progress, 0.5, 0.9), **how
@@ -60,6 +59,18 @@ def align_turns(
             if _fit(main) >= _LEAST_FIT_KEPT * _fit(free):
                 return _as_it_is(turns, main, *times.notes)
     return _as_it_is(turns, free, NOT_USED)
+
+
+def _windows(turns: Turns, spans: np.ndarray, duration: float) -> np.ndarray:
+    """A row for each timed utterance, and one over each two and what lies between them.
+
+    The latter force nothing. But a token without any window could sound anywhere, and would keep the whole band alive.
+    """
+    rows = np.column_stack([turns.edges[:-1], turns.edges[1:], np.add(spans, (-SLACK, SLACK)).clip(0, duration)])
+    rows, count = rows[~np.isnan(rows[:, 2])], len(turns.transcript)
+    chain = np.vstack([(0, 0, 0, 0), rows, (count, count, duration, duration)])
+    starts, ends = np.minimum(chain[:-1, 2], chain[1:, 2]), np.maximum(chain[:-1, 3], chain[1:, 3])
+    return np.vstack([rows, np.column_stack([chain[:-1, 0], chain[1:, 1], starts, ends])])
 
 
 def _as_it_is(turns: Turns, result: AlignedRecording, *notes: str) -> AlignedTurns:
