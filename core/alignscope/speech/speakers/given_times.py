@@ -126,7 +126,7 @@ class _Heard:
         raw = [(word.raw_start, word.raw_end) for word in free.annotation.words]
         self._times = np.array(raw, np.float64)
         self._spoken = ~np.isnan(self._times[:, 0])
-        self._sizes, self._regrets = word_sizes(free.transcript), word_regrets(free.emissions, free)
+        self._sizes, self._regrets = word_sizes(free.transcript), word_regrets(free)
         firsts = turns.edges[:-1]
         self.spans = np.column_stack(
             [np.fmin.reduceat(self._times[:, 0], firsts), np.fmax.reduceat(self._times[:, 1], firsts)]

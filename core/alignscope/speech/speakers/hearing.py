@@ -18,9 +18,9 @@ SHARED = 0.5  # the chance that what is heard is a given voice's, where two spea
 MOST_REGRET = 10.0  # for a token; more says nothing more
 
 
-def word_regrets(emissions: Emissions, result: AlignedRecording) -> np.ndarray:
-    """(words,): the regret under `emissions` of each word's tokens, each at its best frame on the result's path."""
-    transcript, positions = result.transcript, result.alignment.positions
+def word_regrets(result: AlignedRecording) -> np.ndarray:
+    """(words,): the regret of each word's tokens, each at its best frame on the result's path."""
+    emissions, transcript, positions = result.emissions, result.transcript, result.alignment.positions
     frames = np.flatnonzero(positions >= 0)
     sounded, frames = positions[frames], frames + result.frames[0]
     best, own = emissions.best_columns[frames], transcript.tokens[sounded]
@@ -60,10 +60,10 @@ def grams(tokens: Sequence[int], length: int) -> Iterator[tuple[int, ...]]:
     return zip(*(tokens[start:] for start in range(length)), strict=False)
 
 
-def discounted(emissions: Emissions, trust: np.ndarray | float) -> Emissions:
+def discounted(emissions: Emissions, trust: np.ndarray) -> Emissions:
     """The emissions for one voice, if what the model hears in each frame is that voice's with the chance `trust`."""
     with np.errstate(divide="ignore"):
         ours, theirs = np.log(trust, dtype=np.float32), np.log1p(-trust, dtype=np.float32)
-    log_probs = emissions.log_probs + ours[..., None]
+    log_probs = emissions.log_probs + ours[:, None]
     log_probs[:, emissions.blank] = np.logaddexp(log_probs[:, emissions.blank], theirs)
     return replace(emissions, log_probs=log_probs)

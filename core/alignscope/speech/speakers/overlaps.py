@@ -24,6 +24,7 @@ from alignscope.speech.speakers.hearing import SHARED, discounted, word_regrets,
 from alignscope.speech.speakers.turns import Turns, excerpt
 from alignscope.speech.timing.confidence import ESTIMATED
 
+_TAKEN = 1e-3
 _HEARD = 1.5  # nats of regret for each token, at most
 _ANCHOR_REGRET = 0.7
 _ANCHOR_TOKENS = 8  # a shorter run of words may be the other voice's
@@ -86,11 +87,14 @@ def align_overlaps(
         for known, (text, separator, line) in zip(in_main, turns.transcript.written, strict=True)
     ]
     regrets = np.full(len(words), np.inf)
-    regrets[in_main] = word_regrets(main.emissions, main) / word_sizes(main.transcript)
+    regrets[in_main] = word_regrets(main) / word_sizes(main.transcript)
     runs = list(_runs(turns, times, overlaps, words, regrets, main.emissions.duration))
-    shared, fits = discounted(main.emissions, SHARED), {}
+    settled = np.ones(len(words), bool)
+    for run in runs:
+        settled[run.words] = False
+    shared, fits = discounted(main.emissions, _trust(main, settled[in_main])), {}
     for layer in _layers(runs):
-        for run, found, fit in _listen(turns, layer, main.emissions, shared, settings):
+        for run, found, fit in _listen(turns, layer, shared, settings):
             for index, word in zip(run.words, _completed(run, [words[i] for i in run.words], found), strict=True):
                 words[index] = word
             if overlaps.asides[owner := int(turns.owners[run.words[0]])]:
@@ -207,6 +211,16 @@ def _paced(
     return start + (end - start) * np.r_[0, np.cumsum(sizes)] / sizes.sum()
 
 
+def _trust(main: AlignedRecording, settled: np.ndarray) -> np.ndarray:
+    """For each frame, the chance that its spike is a word's that is aligned again. Settled words keep their own."""
+    transcript, path = main.transcript, main.alignment
+    frames = np.flatnonzero((path.positions >= 0) & (path.columns == main.emissions.best_columns[slice(*main.frames)]))
+    owners = transcript.word_tokens[:, 0].searchsorted(path.positions[frames], side="right") - 1
+    trust = np.full(main.emissions.frames, SHARED)
+    trust[main.frames[0] + frames[settled[owners]]] = _TAKEN
+    return trust
+
+
 def _layers(runs: list[_Run]) -> list[list[_Run]]:
     """The runs in the fewest sequences in which none overlaps another. One search aligns a whole sequence."""
     layers: list[list[_Run]] = []
@@ -223,7 +237,7 @@ def _layers(runs: list[_Run]) -> list[list[_Run]]:
 
 
 def _listen(
-    turns: Turns, layer: list[_Run], emissions: Emissions, shared: Emissions, settings: Settings
+    turns: Turns, layer: list[_Run], shared: Emissions, settings: Settings
 ) -> Iterator[tuple[_Run, list[Word | None], float | None]]:
     """For each run, those of its words that are heard, and its fit."""
     transcript = excerpt(turns.transcript, [run.words for run in layer])
@@ -238,11 +252,11 @@ def _listen(
         result = align_transcript(shared, transcript, replace(settings, verbatim=True), between=between, windows=rows)
     except als.NoPathError:  # some run has more tokens than frames
         for half in (layer[: len(layer) // 2], layer[len(layer) // 2 :]) if len(layer) > 1 else ():
-            yield from _listen(turns, half, emissions, shared, settings)
+            yield from _listen(turns, half, shared, settings)
         if len(layer) == 1:
             yield layer[0], [None] * len(transcript), 0.0
         return
-    heard = word_regrets(emissions, result) <= _HEARD * word_sizes(result.transcript)
+    heard = word_regrets(result) <= _HEARD * word_sizes(result.transcript)
     found = [word if clear else None for word, clear in zip(result.annotation.words, heard, strict=True)]
     first = 0
     for run in layer:
