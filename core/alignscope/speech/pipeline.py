@@ -31,6 +31,7 @@ from alignscope.speech.speakers.scripts import align_script, with_utterance_time
 from alignscope.speech.text.readings import check_language
 from alignscope.speech.text.script import Script, read_script, script_of
 from alignscope.speech.text.transcript import Transcript
+from alignscope.speech.timing.phones.second_pass import second_pass
 from alignscope.speech.verdict import judge, require_match
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ def align_recording(
     device: str | None = None,
     language: str = "en",
     romanize: bool = False,
+    dictionary: StrPath | None = None,
     tier: str | Sequence[str] | None = None,
     verbatim: bool = False,
     costs: Costs = DEFAULT_COSTS,
@@ -85,6 +87,7 @@ def align_recording(
         language=language,
         romanize=romanize,
         tier=tier if tier is None or isinstance(tier, str) else tuple(tier),
+        dictionary=Path(dictionary) if dictionary else None,
         verbatim=verbatim,
         costs=costs,
         vocabulary=Path(vocabulary) if vocabulary else None,
@@ -175,7 +178,9 @@ def _searched(
     if judged:
         require_match(heard, [text], settings)
     result = align_transcript(heard, text, settings, progress=progress, **how)
-    return replace(result, notes=(*result.notes, *judge([result], settings))) if judged else result
+    verdict = judge([result], settings) if judged else ()
+    annotation, notes = second_pass(result.annotation, heard, settings.dictionary, how.get("between"))
+    return replace(result, annotation=annotation, notes=(*result.notes, *notes, *verdict))
 
 
 def _completed(

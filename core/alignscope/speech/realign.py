@@ -76,9 +76,10 @@ class Realigner:
             **best.options,
         )
         found: list[Alternative] = []
+        spikes = replace(best.emissions, phone_scores=None)  # phones would put every runner-up on the same edges
         for path in paths:
             between = window.start, window.end
-            timed = align_emissions(best.emissions, best.transcript, self.settings, between=between, alignment=path)
+            timed = align_emissions(spikes, best.transcript, self.settings, between=between, alignment=path)
             word = timed.annotation.words[index]
             if all(_differ(word, other) for other in (document[word_id].word, *(known.word for known in found))):
                 found.append(Alternative(word, best.alignment.score - path.score))

@@ -16,6 +16,8 @@ FRAME_RATES = ((24000 / 1001, 25.0), (24.0, 25.0), (24000 / 1001, 24.0))
 _JUMP = 2.2
 _SHIFT = 0.6
 _DRIFT = 1.3
+_ODD_RATE = 0.3
+_STANDARD = (1.0, *(ratio for slow, fast in FRAME_RATES for ratio in (slow / fast, fast / slow)))
 _MOST_OFFSETS = 200
 _WORTH_TELLING = 0.8  # seconds
 
@@ -56,20 +58,21 @@ class Clock:
         )
 
 
-def fit_clock(given: np.ndarray, found: np.ndarray, weights: np.ndarray) -> Clock:
-    """`given` and `found` are (utterances, 2) seconds. `weights`, from 0 to 1, say how surely each was found."""
+def likely_clocks(given: np.ndarray, found: np.ndarray, weights: np.ndarray) -> list[Clock]:
+    """The best clock for each likely rate, best first; none if the given times explain what was found.
+
+    `given` and `found` are (utterances, 2) seconds. `weights`, from 0 to 1, say how surely each was found.
+    """
     known = np.flatnonzero(weights > 0)
-    best, least = Clock(1.0, np.zeros(len(given))), float(weights[known] @ _misses(given[known], found[known], 0.0))
     owner = (known.searchsorted(np.arange(len(given)), side="right") - 1).clip(0)
-    for rate in _rates(given[known, 0], found[known, 0]) if least > _SHIFT else ():
-        cost, offsets = _offsets(given[known] * rate, found[known], weights[known])
-        cost += _DRIFT * (rate != 1) + 1e-3 * (rate not in _STANDARD)
-        if cost < least:
-            best, least = Clock(rate, offsets[owner]), cost
-    return best
-
-
-_STANDARD = (1.0, *(ratio for slow, fast in FRAME_RATES for ratio in (slow / fast, fast / slow)))
+    given, found, weights = given[known], found[known], weights[known]
+    if weights @ _misses(given, found, 0.0) <= _SHIFT:
+        return []
+    ranked = []
+    for rate in _rates(given[:, 0], found[:, 0]):
+        cost, offsets = _offsets(given * rate, found, weights)
+        ranked.append((cost + _DRIFT * (rate != 1) + _ODD_RATE * (rate not in _STANDARD), Clock(rate, offsets[owner])))
+    return [clock for _, clock in sorted(ranked, key=lambda pair: pair[0])]
 
 
 def _rates(given: np.ndarray, found: np.ndarray) -> Iterator[float]:

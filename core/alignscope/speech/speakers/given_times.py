@@ -16,7 +16,7 @@ from functools import cached_property
 import numpy as np
 
 from alignscope.speech.alignment import AlignedRecording
-from alignscope.speech.speakers.clock import Clock, fit_clock
+from alignscope.speech.speakers.clock import Clock, likely_clocks
 from alignscope.speech.speakers.hearing import grams, regret_within, tokens_of, word_regrets, word_sizes
 from alignscope.speech.speakers.turns import Turns
 
@@ -29,12 +29,13 @@ _HEARD = 0.5  # the share of chance's regret below which words are there
 _WELL_HEARD = 1 / 3
 _FAR = 1.5  # seconds; time stamps are typed to the second
 _GRAM = 6
+_SAMPLE = 30  # utterances
 
 
 @dataclass(frozen=True, eq=False)
 class Times:
     spans: np.ndarray  # (utterances, 2): when each is said, on the recording's clock; NaN if nothing is known
-    closed: np.ndarray  # bool: whether the end is its own, and not just the start of the next
+    stated: np.ndarray  # the same by the file alone, on the corrected clock
     displaced: np.ndarray  # bool: whether it is said out of the script's order
     notes: tuple[str, ...] = ()
 
@@ -48,7 +49,8 @@ def check_times(turns: Turns, free: AlignedRecording) -> Times | None:
     for index in heard.strays(given):
         if heard.also_at(index, given[index]):
             found[index] = given[index]
-    clock = _confirmed(fit_clock(np.where(np.isinf(given), given[:, :1], given), found, weights), given, heard)
+    clocks = likely_clocks(np.where(np.isinf(given), given[:, :1], given), found, weights)
+    clock = _confirmed(_best_heard(clocks, given, heard), given, heard)
     spans = _across_jumps(clock, given, weights)
 
     moved = []
@@ -74,7 +76,7 @@ def check_times(turns: Turns, free: AlignedRecording) -> Times | None:
             f"Heard far from the given time, and placed where heard: {len(wrong):,} of {len(turns):,} utterances, "
             f"first the one given at {given[wrong[0], 0]:,.1f} s."
         )
-    return Times(spans, ~np.isnan(turns.given[:, 1] + spans[:, 0]), displaced, tuple(filter(None, notes)))
+    return Times(spans, clock(turns.given), displaced, tuple(filter(None, notes)))
 
 
 def _with_ends(given: np.ndarray) -> np.ndarray:
@@ -84,6 +86,14 @@ def _with_ends(given: np.ndarray) -> np.ndarray:
     return np.column_stack([given[:, 0], np.where(np.isnan(given[:, 1]), following, given[:, 1])])
 
 
+def _best_heard(clocks: list[Clock], given: np.ndarray, heard: "_Heard") -> Clock:
+    """The first clock, unless the model prefers another. In noise, what a free search found ranks them badly."""
+    if not clocks:
+        return Clock(1.0, np.zeros(len(given)))
+    regrets = np.array([heard.sampled_regret(np.arange(len(given)), clock(given)) for clock in clocks])
+    return clocks[np.argmax(regrets < _CLEARLY + (1 + _BETTER_CLOCK / 4) * regrets.min())]
+
+
 def _confirmed(clock: Clock, given: np.ndarray, heard: "_Heard") -> Clock:
     """The clock, less the changes that the model does not clearly prefer. In noise, a free search strays in runs."""
     corrected, offsets = clock(given), clock.offsets.copy()
@@ -91,9 +101,7 @@ def _confirmed(clock: Clock, given: np.ndarray, heard: "_Heard") -> Clock:
     for part in np.split(everything, clock.jumps) if clock.rate == 1 else [everything]:
         if clock.rate == 1 and not offsets[part[0]]:
             continue
-        judged = part[(heard.sureness[part] > 0) & ~np.isnan(given[part, 0])]
-        judged = judged[:: 1 + len(judged) // 50]
-        before, after = (sum(heard.regret(index, times[index]) for index in judged) for times in (given, corrected))
+        before, after = heard.sampled_regret(part, given), heard.sampled_regret(part, corrected)
         if before - after < _CLEARLY + _BETTER_CLOCK * before:
             if len(part) == len(given):
                 return Clock(1.0, np.zeros(len(given)))
@@ -152,6 +160,11 @@ class _Heard:
         start = span[0] - SLACK
         end = min(span[1] + SLACK, start + 30 + len(tokens) / 2)  # a nonsensical span may cover hours
         return regret_within(self._emissions, tokens[::-1] if backwards else tokens, start, end)
+
+    def sampled_regret(self, utterances: np.ndarray, spans: np.ndarray) -> float:
+        """The total for some of these utterances, evenly chosen from those that were found."""
+        judged = utterances[(self.sureness[utterances] > 0) & ~np.isnan(spans[utterances, 0])]
+        return sum(self.regret(index, spans[index]) for index in judged[:: 1 + len(judged) // _SAMPLE])
 
     def also_at(self, index: int, span: np.ndarray) -> bool:
         """Whether an utterance that was found elsewhere is heard at `span` as well."""

@@ -37,13 +37,15 @@ _SPREAD = 0.1  # seconds: about the error of an estimated boundary
 
 
 class Overlaps:
-    """Who speaks during whose utterance, by the checked times."""
+    """Who speaks during whose utterance, where the file and the audio agree on it."""
 
     def __init__(self, turns: Turns, times: Times) -> None:
         self.others: dict[int, list[np.ndarray]] = {}  # for an utterance, the spans of the others during it
         self.asides = times.displaced.copy()
-        spans = times.spans
-        timed = np.flatnonzero(times.closed & ~times.displaced)
+        spans = np.column_stack(
+            [np.maximum(times.spans, times.stated)[:, 0], np.minimum(times.spans, times.stated)[:, 1]]
+        )
+        timed = np.flatnonzero((spans[:, 0] < spans[:, 1]) & ~times.displaced)
         latest: dict[int, int] = {}  # for each speaker who has not finished, the utterance that ends last
         for index in timed[np.lexsort((-spans[timed, 1], spans[timed, 0]))].tolist():
             start, end = spans[index]

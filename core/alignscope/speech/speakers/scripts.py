@@ -20,6 +20,7 @@ from alignscope.speech.speakers.passes import AlignedTurns, align_turns
 from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
 from alignscope.speech.text.script import Script
+from alignscope.speech.timing.phones.second_pass import second_pass
 from alignscope.speech.verdict import judge, require_match
 
 
@@ -45,6 +46,8 @@ def align_script(
     for done, (channel, group) in enumerate(groups.items()):
         stage = share(progress, done / len(groups), (done + 1) / len(groups))
         parts[channel] = align_turns(sources[channel], group, settings, stage, **how)
+    verdict = judge([part.judged for part in parts.values()], settings) if judged else ()
+    parts = {channel: _with_phones(part, settings, how.get("between")) for channel, part in parts.items()}
 
     notes = [
         note if len(parts) == 1 else f"Channel {channel}: {note}"
@@ -58,13 +61,11 @@ def align_script(
         }
         whose = "; ".join(f"{', '.join(speakers)} on {channel}" for channel, speakers in names.items())
         notes.insert(0, f"Each speaker was aligned on their own channel: {whose}.")
-    if judged:
-        notes += judge([part.judged for part in parts.values()], settings)
     main = max((part.main for part in parts.values()), key=lambda result: len(result.transcript))
     annotation = _merged(main.annotation, turns, channels, parts)
     if isinstance(heard, Channels) and any(map(heard.levels.is_crossed, heard.emissions)):
         annotation = replace(annotation, words=tuple(trimmed(annotation.words)))
-    return replace(main, annotation=annotation, notes=tuple(notes))
+    return replace(main, annotation=annotation, notes=(*notes, *verdict))
 
 
 def with_utterance_times(annotation: Annotation) -> Annotation:
@@ -97,6 +98,12 @@ def _require_any_match(sources: Mapping[Any, Emissions], groups: Mapping[Any, Tu
         with suppress(MismatchError):
             return require_match(sources[channel], [groups[channel].transcript], settings)
     return require_match(sources[last], [groups[last].transcript], settings)
+
+
+def _with_phones(part: AlignedTurns, settings: Settings, between: tuple[float, float] | None) -> AlignedTurns:
+    first = replace(part.main.annotation, words=tuple(part.words), untranscribed=tuple(part.untranscribed))
+    second, notes = second_pass(first, part.main.emissions, settings.dictionary, between)
+    return replace(part, words=second.words, untranscribed=second.untranscribed, notes=part.notes + notes)
 
 
 def _merged(
