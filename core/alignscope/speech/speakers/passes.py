@@ -62,15 +62,8 @@ def align_turns(
 
 
 def _windows(turns: Turns, spans: np.ndarray, duration: float) -> np.ndarray:
-    """A row for each timed utterance, and one over each two and what lies between them.
-
-    The latter force nothing. But a token without any window could sound anywhere, and would keep the whole band alive.
-    """
     rows = np.column_stack([turns.edges[:-1], turns.edges[1:], np.add(spans, (-SLACK, SLACK)).clip(0, duration)])
-    rows, count = rows[~np.isnan(rows[:, 2])], len(turns.transcript)
-    chain = np.vstack([(0, 0, 0, 0), rows, (count, count, duration, duration)])
-    starts, ends = np.minimum(chain[:-1, 2], chain[1:, 2]), np.maximum(chain[:-1, 3], chain[1:, 3])
-    return np.vstack([rows, np.column_stack([chain[:-1, 0], chain[1:, 1], starts, ends])])
+    return rows[~np.isnan(rows[:, 2])]
 
 
 def _as_it_is(turns: Turns, result: AlignedRecording, *notes: str) -> AlignedTurns:
