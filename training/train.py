@@ -2,7 +2,6 @@
 
 import logging
 import pickle
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -11,14 +10,12 @@ import torch
 import typer
 from torch.nn import functional
 
-from alignscope.speech.acoustic.builtin.features import relative_levels
 from alignscope.speech.acoustic.builtin.labels import BLANK
-from alignscope.speech.acoustic.builtin.network import COARSEST, forward
 from training.batches import IGNORED, Batches, Excerpt
 from training.clips import Clip, Labels, find_clips
 from training.flat_start import flat_start
 from training.muon import descend, optimizers_for
-from training.network import Network, save_weights, weights_of
+from training.network import Network, save_weights
 
 BATCH = 24
 AT_ONCE = 8  # excerpts whose activations stay in the CPU's cache
@@ -29,9 +26,8 @@ def main(
     work: Annotated[Path, typer.Argument(help="Where labels, the checkpoint and weights.npz go.")],
     folders: Annotated[list[Path], typer.Argument(help="Speech with text. The cleanest comes first.")],
     share: Annotated[list[float] | None, typer.Option(help="Each folder's share of the training.")] = None,
-    steps: int = 4000,
-    decay_from: Annotated[int, typer.Option(help="The step from which the learning rate falls.")] = 1600,
-    relabel_at: Annotated[int, typer.Option(help="The step at which the network labels the clips afresh.")] = 1600,
+    steps: int = 1400,
+    decay_from: Annotated[int, typer.Option(help="The step from which the learning rate falls.")] = 600,
     seed: int = 0,
 ) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
@@ -46,14 +42,9 @@ def main(
         for part, state in zip(parts, saved, strict=True):
             part.load_state_dict(state)
 
-    losses = []
+    labels, losses = _labels(work / "labels.pickle", clips, seed), []
+    batches = Batches(clips, labels, share or [1.0] * len(folders), np.random.default_rng(seed))
     for step in range(done, steps):
-        if step in (done, relabel_at):
-            if step < relabel_at:
-                labels = _kept(work / "labels-0.pickle", lambda: flat_start(clips, np.random.default_rng(seed)))
-            else:
-                labels = _kept(work / "labels-1.pickle", lambda: _relabelled(clips, weights_of(network)))
-            batches = Batches(clips, labels, share or [1.0] * len(folders), np.random.default_rng(seed))
         excerpts = batches.draw(BATCH, np.random.default_rng([seed, step]))
         for first in range(0, BATCH, AT_ONCE):
             loss = _losses(network, excerpts[first : first + AT_ONCE])
@@ -80,18 +71,9 @@ def _losses(network: Network, excerpts: list[Excerpt]) -> torch.Tensor:
     return torch.stack([spelling / max(len(targets), 100), sounding])
 
 
-def _relabelled(clips: list[Clip], weights: dict[str, np.ndarray]) -> list[Labels | None]:
-    labels = []
-    for clip in clips:
-        power = clip.power()
-        levels = np.pad(relative_levels(power, power.mean(0)), ((0, -len(power) % COARSEST), (0, 0)), "edge")
-        labels.append(clip.label(forward(weights, levels)[1][: len(power)]))
-    return labels
-
-
-def _kept(path: Path, make: Callable[[], list[Labels | None]]) -> list[Labels | None]:
+def _labels(path: Path, clips: list[Clip], seed: int) -> list[Labels | None]:
     if not path.exists():
-        path.write_bytes(pickle.dumps(make()))
+        path.write_bytes(pickle.dumps(flat_start(clips, np.random.default_rng(seed))))
     return pickle.loads(path.read_bytes())
 
 
