@@ -5,6 +5,7 @@ import pytest
 import soundfile
 import soxr
 
+from alignscope.errors import InputError
 from alignscope.speech import align_recording, compute_emissions, examples
 from alignscope.speech.acoustic import windows
 
@@ -80,3 +81,18 @@ def test_an_inverted_channel_gives_the_times_of_one_channel_alone(tmp_path, sent
     hiss = np.random.default_rng(0).normal(0, 0.001, (len(sentence), 2))
     soundfile.write(tmp_path / "a.wav", np.column_stack([sentence, -sentence]) + hiss, RATE)
     np.testing.assert_allclose(spans(tmp_path / "a.wav", SENTENCE), plain, atol=0.03)
+
+
+def test_a_cut_file_that_states_no_length_is_said_to_be_perhaps_cut_off(tmp_path, encode, example_samples, spoken_text):
+    path = encode(tmp_path / "a.aac", example_samples, RATE, "aac")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
+    assert "may be cut off" in " ".join(align_recording(path, spoken_text).notes)
+
+
+def test_a_track_without_the_speech_points_to_the_others(tmp_path, ffmpeg, sentence, plain):
+    soundfile.write(tmp_path / "a.wav", sentence, RATE)
+    ffmpeg("-f lavfi -i sine=d=2 -i {} -map 0 -map 1 -c:a flac {}", tmp_path / "a.wav", tmp_path / "a.mka")
+    with pytest.raises(InputError, match="Try --track 1"):
+        align_recording(tmp_path / "a.mka", SENTENCE)
+    words = align_recording(tmp_path / "a.mka", SENTENCE, track=1).annotation.words
+    np.testing.assert_allclose([word.span for word in words], plain, atol=0.005)
