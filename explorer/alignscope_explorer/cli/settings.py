@@ -69,7 +69,7 @@ def _settings(
 ) -> "Settings":
     from alignscope.annotation.offsets import Offsets
     from alignscope.speech import Settings
-    from alignscope.speech.text.readings import check_language
+    from alignscope.speech.text.languages import check_language
 
     if not model:  # another model may know languages whose numbers we cannot read
         check_language(language)

@@ -13,6 +13,7 @@ from alignscope.errors import AlignscopeError
 from alignscope.speech import DEFAULT_MODEL, Recording, Settings
 from alignscope.speech.realign import Realigner
 from alignscope.speech.sources import audio_of, emissions_at_hand
+from alignscope.speech.speakers.channels import emissions_by_speaker
 from alignscope_explorer.review.sound import Sound
 from alignscope_explorer.review.word_index import Id, WordIndex
 from alignscope_explorer.state.shelf import Shelf
@@ -41,6 +42,7 @@ class OpenReview:
         self.realigner: Realigner | None = None
         self.comparison: SecondOpinion | None = None
         self.emissions: speech.Emissions | None = None
+        self._by_speaker: dict[str | None, speech.Emissions] = {}
         self._outline = WordIndex(review.document)
 
     @property
@@ -68,10 +70,14 @@ class OpenReview:
 
     def look_for_emissions(self) -> None:
         """With them, edits are re-aligned. Another aligner's words move only when a person moves them."""
-        if self.emissions is None:
-            self.emissions = emissions_at_hand(self.row.recording, self.settings)
-        if self.emissions is not None and self.realigner is None and not self.imported:
-            self.review.realign = self.realigner = Realigner(self.emissions, self.settings)
+        if self.emissions is not None:
+            return
+        recording = self.row.recording
+        own = emissions_by_speaker(recording, self.settings, self.document.frame)  # where each has a channel
+        self.emissions = next(iter(own.values()), None) or emissions_at_hand(recording, self.settings)
+        if self.emissions is not None and not self.imported:
+            self._by_speaker = own
+            self.review.realign = self.realigner = Realigner(self.emissions, self.settings, own)
             if _COLD.acquire(blocking=False):
                 threading.Thread(target=self._warm_up, daemon=True).start()
 
@@ -90,7 +96,8 @@ class OpenReview:
             return ""
         # The model's spikes come late, so the last one of the word before may lie just inside this word.
         span = word.span if word.status == "manual" or word.raw_start is None else (word.raw_start, word.span[1])
-        heard = self.emissions.heard(*(round(time / self.emissions.frame_seconds) for time in span)).lower()
+        emissions = self._by_speaker.get(word.speaker, self.emissions)
+        heard = emissions.heard(*(round(time / emissions.frame_seconds) for time in span)).lower()
         return "" if fold(heard) == fold(word.reading or word.text) else f"“{heard}”" if heard else "nothing"
 
     def _warm_up(self) -> None:

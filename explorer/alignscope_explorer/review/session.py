@@ -198,6 +198,8 @@ class Session:
             return
         if place and place.moment is None:
             self.edge, self.view, self.effects.view = place.edge, place.view, place.view
+            if self.listing.places[:1] == [Place(self.desk.name, self.cursor)]:
+                self.listing.index = 0
         elif time is not None and not (place and abs(time - (place.moment or 0.0)) < SAME_MOMENT_SECONDS):
             self.select(self.desk.outline.nearest(time), play=False)
 
