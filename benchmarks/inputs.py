@@ -1,7 +1,7 @@
 """Emissions to time: the real ones of a data folder, or generated ones."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,19 @@ class Case(NamedTuple):
 
     def shuffled(self) -> "Case":
         return Case(self.log_probs, np.random.default_rng(0).permutation(self.tokens))
+
+
+def word_costs(n_tokens: int) -> dict[str, Any]:
+    """Options like the speech pipeline's defaults, for words of five tokens."""
+    lengths = 5 << np.arange(11)
+    starts = [np.arange(0, n_tokens, length) for length in lengths]
+    first = np.concatenate(starts)
+    stop = np.minimum(first + np.repeat(lengths, list(map(len, starts))), n_tokens)
+    return {
+        "group_skips": np.c_[first, stop, 8 + 7 * (stop - first)],
+        "wildcard_cost": 0.5,
+        "wildcard_opening": np.where(np.arange(n_tokens + 1) % 5, np.inf, 14),
+    }
 
 
 def generated(n_frames: int, n_columns: int = 32, density: float = 0.27, misheard: float = 0.01, seed: int = 0) -> Case:

@@ -43,6 +43,7 @@ def features(case: Case) -> Iterator[tuple[str, Callable[[], Any]]]:
         "word skips": {"group_skips": np.c_[words, np.full(len(words), 20)]},
         "wildcard": {"wildcard_cost": 1, "wildcard_opening": 20},
         "a pin on each word": {"pins": [als.Pin(int(token), int(starts[token])) for token in words[:, 0]]},
+        "a window on each word": {"windows": np.c_[words, starts[words - [0, 1]] + [-25, 25]]},
         "a custom topology": {"topology": als.minimum_duration(1)},
     }.items():
         yield f"`align`, {title}", partial(als.align, *case, **options)

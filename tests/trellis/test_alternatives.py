@@ -81,3 +81,13 @@ def test_an_unusable_n_is_refused(n, message):
 def test_overlapping_words_are_refused():
     with pytest.raises(als.InputError, match="overlap"):
         als.n_best(np.zeros((6, 3)), [1, 2, 1, 2], 2, groups=[(0, 2), (1, 3)])
+
+
+def test_too_many_ties_are_refused_before_they_fill_the_memory(monkeypatch):
+    monkeypatch.setattr("alignscope.trellis.analysis.nbest.MAX_RANKED_CELLS", 100_000)
+    tokens = np.arange(500) % 2 + 1
+    with pytest.raises(als.LimitError, match="More than 100,000 cells hold a near-best path"):
+        als.n_best(np.zeros((2000, 3)), tokens, 3)
+    assert len(als.n_best(np.zeros((2000, 3)), tokens, 3, frames=(400, 600))) == 3
+    with pytest.raises(als.LimitError, match="steps of tied paths"):
+        als.n_best(np.zeros((200, 3)), tokens[:50], 5000)

@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 
 import alignscope as als
-from trellis_cases import every_path, full_band, large_case, small_case, solvable, speech_like
+from alignscope.trellis.analysis.posteriors import _whole_sum
+from alignscope.trellis.options import make_task
+from alignscope.trellis.solver import regions
+from alignscope.trellis.solver.problem import Problem
+from trellis_cases import ROUNDS, every_path, full_band, large_case, small_case, solvable, speech_like
 
 
 def dense(distribution, size):
@@ -59,3 +63,38 @@ def test_the_likelihood_is_minus_torchs_ctc_loss():
         torch.tensor(log_probs).double(), torch.tensor(tokens), (3000,), (700,), reduction="sum"
     )
     assert als.posteriors(log_probs, tokens).log_likelihood == pytest.approx(-loss.item(), abs=1e-6)
+
+
+def test_the_whole_sum_is_the_full_bands():
+    for log_probs, tokens, options in solvable(large_case, range(60, 60 + 60 * ROUNDS), most_frames=400):
+        problem = Problem(make_task(log_probs, tokens, **options))
+        expected = full_band(log_probs, tokens, np.logaddexp, **options)[1][0, 0]
+        found = _whole_sum(problem, regions.band(problem), expected - 1e-11 * abs(expected))
+        assert found == pytest.approx(expected, abs=1e-8, rel=1e-11)
+
+
+def test_many_poor_paths_that_outweigh_the_best_are_counted(shared_data):
+    """The text is heard twice: the best path takes the clear copy, and the blurred one holds more of the sum."""
+    clean, noisy = (np.load(shared_data / "emissions" / f"{name}.npz") for name in ("clean", "noisy"))
+    pieces = []
+    for saved, sharpness in ((clean, 1), (noisy, 0.3)):
+        starts = als.align(saved["log_probs"], saved["tokens"]).starts
+        scores = sharpness * saved["log_probs"][starts[3000] : starts[3300]].astype(float)
+        pieces.append(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
+    log_probs, tokens = np.concatenate(pieces), np.r_[als.WILDCARD, clean["tokens"][3000:3300], als.WILDCARD]
+    options = {"wildcard_cost": 0, "wildcard_opening": np.inf}
+    found, expected = (
+        als.posteriors(log_probs, tokens, **options),
+        full_band(log_probs, tokens, np.logaddexp, **options),
+    )
+    assert found.certified
+    assert found.log_likelihood == pytest.approx(expected[1][0, 0], abs=1e-6)
+
+
+def test_input_too_long_for_the_proof_says_so(monkeypatch):
+    log_probs, tokens = speech_like(np.random.default_rng(0), 2000, 500)
+    proved = als.posteriors(log_probs, tokens)
+    monkeypatch.setattr("alignscope.trellis.analysis.posteriors.MAX_PROOF_ARCS", 1000)
+    settled = als.posteriors(log_probs, tokens)
+    assert (proved.certified, settled.certified) == (True, False)
+    assert settled.log_likelihood == pytest.approx(proved.log_likelihood, abs=1e-8)

@@ -22,7 +22,8 @@ from alignscope.trellis.topology import arc_targets, sort_by_target
 MAX_N = 100_000
 MAX_RANKED_FRAMES = 50_000_000
 """n × frames: the results alone take 24 bytes for each."""
-MAX_RANKED_CELLS = 1_000_000_000
+MAX_RANKED_CELLS = 100_000_000
+"""At 8 bytes each. The same limit holds for the steps of the prefixes that are kept."""
 _WHOLE_CONE_CELLS = 200_000
 _UNHEARD, _OPEN, _CLOSED = _PHASES = range(3)
 
@@ -104,15 +105,18 @@ def _search(problem: Problem, best: float, labelled: _Labelled, cone: Region, n:
     first = np.r_[0, np.cumsum(np.bincount(graph.source, minlength=len(graph.progress)))]
     exits = Exits(first, np.argsort(graph.source, kind="stable"), arc_targets(graph), labelled.labels.astype(np.int32))
     margin = 2.0 if cone.cells > _WHOLE_CONE_CELLS else math.inf
+    # The tube is that of the whole recording, and only the part in the cone takes memory.
+    most_cells = MAX_RANKED_CELLS // copies if len(cone.low) > problem.n_frames else regions.MAX_CELLS
     while True:
-        region = cone if margin == math.inf else cone.within(regions.tube(problem, best, margin))
+        region = cone if margin == math.inf else cone.within(regions.tube(problem, best, margin, most_cells))
         validation.check_limit(region.cells * copies, MAX_RANKED_CELLS, "cells that hold a near-best path")
         region = Region(region.row, region.low * np.int32(copies), region.high * np.int32(copies))
         region.low[0], region.high[0] = labelled.starts.min(), labelled.starts.max() + 1
         backward = region.empty_strip()
         regions.mark_states(backward, -1, labelled.ends)
         fill_backward(graph, problem.frame_scores, backward, False)
-        arcs, _ = best_paths(graph, problem.frame_scores, exits, backward, n, margin)
+        arcs, n_steps = best_paths(graph, problem.frame_scores, exits, backward, n, margin, MAX_RANKED_CELLS)
+        validation.check_limit(n_steps, MAX_RANKED_CELLS, "steps of tied paths")
         if len(arcs) == n or margin == math.inf:
             return arcs
         margin = 4 * margin if margin < 1e4 else math.inf

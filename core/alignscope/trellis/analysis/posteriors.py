@@ -11,6 +11,7 @@ from alignscope.lazy import lazy
 from alignscope.trellis import validation
 from alignscope.trellis.kernels.forward_backward import Strip
 from alignscope.trellis.kernels.graph import WILDCARD
+from alignscope.trellis.kernels.likelihood import bound_future, sum_paths
 from alignscope.trellis.kernels.occupancy import edge_masses, likely_arcs
 from alignscope.trellis.options import Options, make_task
 from alignscope.trellis.solver import regions
@@ -19,7 +20,9 @@ from alignscope.trellis.solver.regions import Forward, Region
 
 _WHOLE_BAND_CELLS = 20_000
 _FIRST_MARGIN = 32.0
-_SETTLED = 1e-8  # the growth of the log-likelihood below which a tube twice as wide has added nothing
+_NEGLIGIBLE = 1e-8  # of the sum over all paths
+MAX_PROOF_ARCS = 1_000_000_000
+"""The most transitions that are added up to certify the result: a few seconds' work."""
 MAX_LIKELY_ARCS = 200_000_000
 
 
@@ -34,10 +37,12 @@ class Posteriors:
 
     Attributes:
         log_likelihood: The log of the sum of exp(score) over all paths.
+        certified: Whether the paths that were left out are proved to hold under 1e-8 of that sum, rounding aside.
+            On input too long for the proof, it is only known that a wider search added no more than that.
     """
 
     def __init__(self, problem: Problem, best: float) -> None:
-        forward = _settled_forward(problem, best)
+        forward, self.certified = _settled_forward(problem, best)
         self.log_likelihood = forward.total
         self._problem, self._n_tokens = problem, len(problem.task.tokens)
         degree, found, masses = int(np.diff(problem.graph.first).max()), [], []
@@ -54,7 +59,9 @@ class Posteriors:
         self._tokens = problem.graph.token[self._arcs]
 
     def __repr__(self) -> str:
-        return f"Posteriors(log_likelihood={self.log_likelihood:.6g}, tokens={self._n_tokens})"
+        return (
+            f"Posteriors(log_likelihood={self.log_likelihood:.6g}, tokens={self._n_tokens}, certified={self.certified})"
+        )
 
     @lazy
     def columns(self) -> np.ndarray:
@@ -150,14 +157,38 @@ class Posteriors:
         )
 
 
-def _settled_forward(problem: Problem, best: float) -> Forward:
-    """The forward sums over a tube of near-best paths, doubled until doubling it adds nothing."""
-    band = regions.band(problem)
-    margin, total = math.inf if band.cells <= _WHOLE_BAND_CELLS else _FIRST_MARGIN, -math.inf
+def _settled_forward(problem: Problem, best: float) -> tuple[Forward, bool]:
+    """The forward sums over a tube of near-best paths, doubled until it holds the whole sum; and if that is proved."""
+    band, context = regions.band(problem), problem.context
+    margin = math.inf if band.cells <= _WHOLE_BAND_CELLS else _FIRST_MARGIN
+    whole_sum, last_sum = None, -math.inf
     while True:
         tube = regions.tube(problem, best, margin)
-        whole = 2 * tube.cells >= band.cells
-        forward = Forward(problem, band if whole else tube, summing=True)
-        if whole or forward.total - total <= _SETTLED + 1e-13 * abs(best):
-            return forward
-        margin, total = 2 * margin, forward.total
+        if 2 * tube.cells >= band.cells:
+            return Forward(problem, band, summing=True), True
+        forward = Forward(problem, tube, summing=True)
+        rounding = context.rounding * (context.magnitude + abs(best)) / 4
+        if whole_sum is None:
+            whole_sum = _whole_sum(problem, band, forward.total - 8 * rounding)
+        provable = not math.isnan(whole_sum)
+        if (whole_sum - forward.total if provable else forward.total - last_sum) <= _NEGLIGIBLE / 2 + rounding:
+            return forward, provable
+        margin, last_sum = 2 * margin, forward.total
+
+
+def _whole_sum(problem: Problem, band: Region, least: float) -> float:
+    """The log-likelihood, given a lower bound on it; NaN if that is too much work.
+
+    Many poor paths can outweigh a few good ones, so this drops a cell by its sum, where a tube goes by its best path.
+    """
+    graph, future = problem.graph, np.zeros(problem.n_frames + 1)
+    width = problem.task.log_probs.shape[1] + 1
+    keys = graph.source.astype(np.int64) * width + np.maximum(graph.column, -1) + 1
+    order = np.argsort(keys, kind="stable")
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    weights = np.exp(-np.minimum(graph.cost[order], 700))  # never 0, as it must stay an upper bound
+    counts = np.zeros(width)
+    np.maximum.at(counts, keys[order[firsts]] % width, np.add.reduceat(weights, firsts))
+    bound_future(problem.frame_scores, np.flatnonzero(counts) - 1, counts[counts > 0], future)
+    floors = least + math.log(_NEGLIGIBLE / 2 / band.cells) - future
+    return sum_paths(graph, problem.frame_scores, problem.context.ahead, (band.low, band.high), floors, MAX_PROOF_ARCS)

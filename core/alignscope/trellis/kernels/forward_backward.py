@@ -81,16 +81,26 @@ def searched_states(context: SearchContext, searched: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def enclose(context: SearchContext, checkpoints: Checkpoints, top: int, least: float) -> tuple[np.ndarray, np.ndarray]:
+def enclose(
+    context: SearchContext, checkpoints: Checkpoints, top: int, least: float, most: int
+) -> tuple[np.ndarray, np.ndarray]:
     """For each row, a range of states that holds every path scoring `least` or more.
 
     The checkpoints must come from a sweep that kept all those paths. A pass from the end drops each cell whose
     backward score cannot reach `least`: with the exact forward score at a checkpoint, and a bound on it in between.
+    Once there are more than `most` cells it gives up, and leaves the earlier rows empty.
     """
     n_rows = len(context.future)
-    low, high = np.empty(n_rows, np.int32), np.empty(n_rows, np.int32)
+    low, high = np.zeros(n_rows, np.int32), np.zeros(n_rows, np.int32)
     _enclose(
-        context, checkpoints, top, least - slack(context, least), low, high, np.full((2, len(context.back)), NO_PATH)
+        context,
+        checkpoints,
+        top,
+        least - slack(context, least),
+        most,
+        low,
+        high,
+        np.full((2, len(context.back)), NO_PATH),
     )
     return low, high
 
@@ -101,6 +111,7 @@ def _enclose(
     checkpoints: Checkpoints,
     mark: int,
     least: float,
+    most: int,
     low: np.ndarray,
     high: np.ndarray,
     rows: np.ndarray,
@@ -123,6 +134,9 @@ def _enclose(
             lowest_unit = checkpoints.marks[mark, LOW]
             lead = _leader(context, checkpoints, mark, graph.progress[stop - 1]) + future[checkpoints.marks[mark, ROW]]
         low[row], high[row] = first, stop
+        most -= stop - first
+        if most < 0:
+            return
         if row:
             floor = least - lead + future[row - 1]
             first, stop = len(context.back), 0

@@ -55,9 +55,12 @@ def _is_new(seen: np.ndarray, stamps: np.ndarray, stamp: int, key: np.uint64) ->
 
 @kernel
 def best_paths(
-    graph: Graph, frame_scores: FrameScores, exits: Exits, backward: Strip, n: int, margin: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Up to n paths through the strip that lose at most `margin`: their arcs (n, frames) and their losses."""
+    graph: Graph, frame_scores: FrameScores, exits: Exits, backward: Strip, n: int, margin: float, most_steps: int
+) -> tuple[np.ndarray, int]:
+    """The arcs (n, frames) of up to n paths through the strip that lose at most `margin`, and the steps it took.
+
+    Past `most_steps` it gives up.
+    """
     n_frames, best = len(backward.low) - 1, NO_PATH
     count = backward.high[0] - backward.low[0]
     kept, grown = np.zeros(count + 64, PREFIX), np.zeros(64, PREFIX)
@@ -91,6 +94,8 @@ def best_paths(
             grown[:size] = grown[_by_loss(grown, size)]
         if size > len(kept):
             kept = _with_room(kept, size)
+        if n_steps > most_steps:
+            return np.empty((0, n_frames), np.int32), n_steps
         if n_steps + size > len(history):
             history = _with_room(history, n_steps + size)
         while 4 * size > len(seen):
@@ -110,12 +115,12 @@ def best_paths(
             if distinct == n:
                 cutoff = child.loss
                 break
-    arcs, losses = np.empty((count, n_frames), np.int32), np.empty(count)
+    arcs = np.empty((count, n_frames), np.int32)
     for item in range(count):
-        losses[item], step = kept[item].loss, np.int64(kept[item].parent)
+        step = np.int64(kept[item].parent)
         for index in range(n_frames - 1, -1, -1):
             arcs[item, index], step = history[step] & 0xFFFFFFFF, (history[step] >> 32) - 1
-    return arcs, losses
+    return arcs, n_steps
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from alignscope.errors import LimitError
 from alignscope.trellis import validation
 from alignscope.trellis.kernels.forward_backward import Strip, enclose, fill_backward, fill_forward
 from alignscope.trellis.kernels.graph import NO_PATH, Graph, walk_down, walk_up
@@ -76,11 +77,14 @@ def band(problem: Problem) -> Region:
     return cone(problem, 0, 0, problem.n_frames, int(problem.graph.finals.min()))
 
 
-def tube(problem: Problem, best: float, margin: float) -> Region:
+def tube(problem: Problem, best: float, margin: float, most_cells: int = MAX_CELLS) -> Region:
     """A region that holds every path within `margin` of the optimum, `best`."""
     if margin == math.inf:
         return band(problem)
-    return Region(0, *enclose(problem.context, *problem.survey(best - margin), best - margin))
+    found = Region(0, *enclose(problem.context, *problem.survey(best - margin), best - margin, most_cells))
+    if found.cells > most_cells:
+        raise LimitError(f"More than {most_cells:,} cells hold a near-best path, which is past the limit.")
+    return found
 
 
 def forward_pieces(region: Region, fill: Callable[[Strip], Result]) -> Iterator[tuple[Strip, Result]]:
