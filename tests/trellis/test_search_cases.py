@@ -215,3 +215,20 @@ except KeyboardInterrupt:
     print("stopped")
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=300) == "stopped\n"
+
+
+def test_ctrl_c_while_a_kernel_builds_the_trellis_is_a_keyboard_interrupt_and_no_crash():
+    program = """
+import os, signal, threading, numpy as np, alignscope as als
+scores, tokens = np.zeros((100_000, 3), "f"), np.arange(100_000) % 2 + 1
+signal.signal(signal.SIGINT, signal.default_int_handler)
+als.Trellis(scores, tokens).band
+for _ in range(20):
+    try:
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+        while True:
+            als.Trellis(scores, tokens).band
+    except KeyboardInterrupt:
+        print(end=".")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=300) == "." * 20

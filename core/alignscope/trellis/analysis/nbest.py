@@ -14,6 +14,7 @@ from alignscope.trellis.kernels.graph import WILDCARD, Graph
 from alignscope.trellis.kernels.ranking import Exits, best_paths
 from alignscope.trellis.options import Options, make_task
 from alignscope.trellis.solver import regions
+from alignscope.trellis.solver.interrupts import uninterrupted
 from alignscope.trellis.solver.parts import Optimum, Path
 from alignscope.trellis.solver.problem import Problem
 from alignscope.trellis.solver.regions import Region
@@ -115,7 +116,9 @@ def _search(problem: Problem, best: float, labelled: _Labelled, cone: Region, n:
         backward = region.empty_strip()
         regions.mark_states(backward, -1, labelled.ends)
         fill_backward(graph, problem.frame_scores, backward, False)
-        arcs, n_steps = best_paths(graph, problem.frame_scores, exits, backward, n, margin, MAX_RANKED_CELLS)
+        arcs, n_steps = uninterrupted(
+            best_paths, graph, problem.frame_scores, exits, backward, n, margin, MAX_RANKED_CELLS
+        )
         validation.check_limit(n_steps, MAX_RANKED_CELLS, "steps of tied paths")
         if len(arcs) == n or margin == math.inf:
             return arcs

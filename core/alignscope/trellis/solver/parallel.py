@@ -16,6 +16,7 @@ from alignscope.trellis.kernels.rows import GENERAL
 from alignscope.trellis.kernels.simd import WIDTH
 from alignscope.trellis.kernels.solve import WIDE
 from alignscope.trellis.kernels.sweep import HIGH, LOW, OFFSET, Checkpoints, Part, SearchContext, frames_per_unit
+from alignscope.trellis.solver.interrupts import uninterrupted
 
 _BLOCK_FRAMES = 512
 CORES = os.cpu_count() or 1
@@ -35,7 +36,7 @@ def certify(
     top, score = solve.search(context, checkpoints, 0, part, known, widest, stop)
     if not is_wide(top):
         return top, score
-    upper = solve.new_checkpoints(context)
+    upper = uninterrupted(solve.new_checkpoints, context)
     with ThreadPoolExecutor(1) as pool:
         while is_wide(top):
             while is_wide(top):

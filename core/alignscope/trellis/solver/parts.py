@@ -17,6 +17,7 @@ from alignscope.trellis.kernels.graph import NO_PATH
 from alignscope.trellis.kernels.rows import GENERAL
 from alignscope.trellis.kernels.sweep import SPACING, Checkpoints, Part, SearchContext, trace_back
 from alignscope.trellis.solver import parallel
+from alignscope.trellis.solver.interrupts import uninterrupted
 from alignscope.trellis.solver.sleeve import SleeveSearch
 
 _LARGE_CELLS = 500_000  # a part of this size is worth calls of its own
@@ -79,7 +80,7 @@ class _Search:
     def __init__(self, context: SearchContext, stop: np.ndarray) -> None:
         self.context, self.stop = context, stop
         self.path = Path(*(np.empty(len(context.future) - 1, np.int32) for _ in Path._fields))
-        self._sleeves, first = SleeveSearch(context, stop), solve.new_checkpoints(context)
+        self._sleeves, first = SleeveSearch(context, stop), uninterrupted(solve.new_checkpoints, context)
         self.searched, self._first = first.searched, first
         self._spare: SimpleQueue[Checkpoints] = SimpleQueue()
 
@@ -131,4 +132,4 @@ class _Search:
         try:
             return self._spare.get_nowait()
         except Empty:
-            return solve.new_checkpoints(self.context)._replace(searched=self.searched)
+            return uninterrupted(solve.new_checkpoints, self.context)._replace(searched=self.searched)

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,13 +17,11 @@ from alignscope.trellis.kernels.rows import CHAIN, CTC, GENERAL
 from alignscope.trellis.kernels.sweep import Checkpoints, SearchContext
 from alignscope.trellis.options import Task
 from alignscope.trellis.solver import constraints
+from alignscope.trellis.solver.interrupts import Result, interruptibly, uninterrupted
 from alignscope.trellis.solver.parallel import certify
 from alignscope.trellis.solver.parts import DeadEnd, Optimum, Path, find_optimum, whole
 from alignscope.trellis.topology import Topology
 
-Result = TypeVar("Result")
-
-_INTERRUPTIBLE_CELLS = 2_000_000_000  # a full band of this size takes about half a second
 _NO_SCORES = np.empty(0)
 
 
@@ -43,7 +40,7 @@ class Problem:
         if isinstance(task.topology, Topology):
             self.topology = task.topology
         else:
-            self.topology = Topology.from_graph(topologies.describe(self.spec), STANDARD_NAMES)
+            self.topology = Topology.from_graph(uninterrupted(topologies.describe, self.spec), STANDARD_NAMES)
         if task.tie_rule != "default":
             self.topology = self.topology.with_tie_rule(task.tie_rule)
         if task.tie_rule == "torchaudio" and not self.is_plain_ctc:
@@ -66,7 +63,7 @@ class Problem:
 
     @lazy
     def context(self) -> SearchContext:
-        context = solve.chart(self.spec, self.graph, self.frame_scores, self.bounds[0])
+        context = uninterrupted(solve.chart, self.spec, self.graph, self.frame_scores, self.bounds[0])
         if not context.magnitude < solve.LARGEST_SUM:
             self._blame_scores()
         if context.low[0] > 0 or (self.task.constraints and (context.low >= self.bounds[1]).any()):
@@ -82,23 +79,17 @@ class Problem:
 
     def survey(self, score: float) -> Survey:
         """Checkpoints of every cell that could, by the bound, lie on a path of `score` or better."""
-        checkpoints = solve.new_checkpoints(self.context)
+        checkpoints = uninterrupted(solve.new_checkpoints, self.context)
         top, _ = self._interruptibly(lambda stop: certify(self.context, checkpoints, whole(self.context), score, stop))
         return Survey(checkpoints, top)
 
     def alignment(self, path: Path) -> Alignment:
-        return _as_alignment(self.task, self.topology.names, *follow(self.graph, self.frame_scores, *path))
+        return _as_alignment(
+            self.task, self.topology.names, *uninterrupted(follow, self.graph, self.frame_scores, *path)
+        )
 
     def _interruptibly(self, work: Callable[[np.ndarray], Result]) -> Result:
-        """Compiled code cannot hear Ctrl-C, so a long search runs beside a thread that can, and that stops it."""
-        stop = np.zeros(1, bool)
-        if self.n_frames * len(self.graph.progress) < _INTERRUPTIBLE_CELLS:
-            return work(stop)
-        with ThreadPoolExecutor(1) as pool:
-            try:
-                return pool.submit(work, stop).result()
-            finally:
-                stop[0] = True
+        return interruptibly(work, self.n_frames * len(self.graph.progress))
 
     def _blame_scores(self) -> None:
         log_probs = self.task.log_probs

@@ -11,7 +11,8 @@ from alignscope.errors import LimitError
 from alignscope.trellis import validation
 from alignscope.trellis.kernels.forward_backward import Strip, enclose, fill_backward, fill_forward
 from alignscope.trellis.kernels.graph import NO_PATH, Graph, walk_down, walk_up
-from alignscope.trellis.solver.problem import Problem, Result
+from alignscope.trellis.solver.interrupts import Result, uninterrupted
+from alignscope.trellis.solver.problem import Problem
 
 MAX_CELLS = 4_000_000_000
 """The most cells that are worked through one by one."""
@@ -81,7 +82,9 @@ def tube(problem: Problem, best: float, margin: float, most_cells: int = MAX_CEL
     """A region that holds every path within `margin` of the optimum, `best`."""
     if margin == math.inf:
         return band(problem)
-    found = Region(0, *enclose(problem.context, *problem.survey(best - margin), best - margin, most_cells))
+    found = Region(
+        0, *uninterrupted(enclose, problem.context, *problem.survey(best - margin), best - margin, most_cells)
+    )
     if found.cells > most_cells:
         raise LimitError(f"More than {most_cells:,} cells hold a near-best path, which is past the limit.")
     return found
