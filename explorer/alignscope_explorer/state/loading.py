@@ -14,6 +14,7 @@ from alignscope.errors import AlignscopeError, InputError, NoPathError
 from alignscope.progress import Progress
 from alignscope.speech import Emissions, Recording, Settings, Transcript, examples
 from alignscope.speech.acoustic.vocabulary import DELIMITERS
+from alignscope.speech.alignment import align_transcript
 from alignscope.speech.pipeline import align_emissions
 from alignscope.speech.realign import transcript_of
 from alignscope.speech.sources import emissions_of
@@ -103,13 +104,13 @@ def _is_corrected(document: Document) -> bool:
 
 
 def _as_reviewed(review: Review, emissions: Emissions, settings: Settings, title: str) -> OpenRecording:
-    """The corrected text, with the boundaries that people placed as pins."""
+    """The corrected text, with the boundaries that people placed as pins. However it fits, it is not refused."""
     document = review.document
     transcript = transcript_of(document.entries, emissions, settings)
     try:
-        result = align_emissions(emissions, transcript, settings, pins=list(_pins(document, transcript, emissions)))
+        result = align_transcript(emissions, transcript, settings, pins=list(_pins(document, transcript, emissions)))
     except NoPathError:  # a person can make a word shorter than its letters' frames
-        result = align_emissions(emissions, transcript, settings)
+        result = align_transcript(emissions, transcript, settings)
     typed = sum(entry.typed for entry in document.entries)
     deleted = sum(entry.presence == "deleted" and bool(entry.original_text) for entry in document.removed)
     placed = sum(bool(entry.start_by or entry.end_by) for entry in document.entries)
