@@ -14,6 +14,7 @@ from alignscope.speech.text.transcript import Transcript
 from alignscope.trellis.kernels.jit import kernel
 
 MOST_REGRET = np.float32(12)  # in one frame; more says nothing more, and a score may be -inf
+_HEAD_START = 0.15  # a search picks words and frames that suit each other, so even a wrong text has some quality
 
 
 class Pieces(NamedTuple):
@@ -40,9 +41,13 @@ class Pieces(NamedTuple):
         frames = np.column_stack([starts[words[edges[:-1]]], ends[words[edges[1:] - 1]]])
         return cls(words + first_word, edges, frames)
 
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.edges)
+
     def only(self, chosen: np.ndarray) -> "Pieces":
-        sizes = np.diff(self.edges)
-        return Pieces(self.words[np.repeat(chosen, sizes)], np.r_[0, np.cumsum(sizes[chosen])], self.frames[chosen])
+        words = self.words[np.repeat(chosen, self.sizes)]
+        return Pieces(words, np.r_[0, np.cumsum(self.sizes[chosen])], self.frames[chosen])
 
 
 class Contrast(NamedTuple):
@@ -59,8 +64,8 @@ class Contrast(NamedTuple):
 
     @property
     def evidence(self) -> float:
-        """By how many standard deviations all together beat their shuffles."""
-        return float((self.chance - self.regret).sum() / np.sqrt(self.variance.sum() + 1))
+        """By how many standard deviations all together beat their shuffles, and the head start of any chosen words."""
+        return float(((1 - _HEAD_START) * self.chance - self.regret).sum() / np.sqrt(self.variance.sum() + 1))
 
 
 def quality(regret: float, chance: float) -> float:
@@ -76,7 +81,7 @@ def regrets(emissions: Emissions, transcript: Transcript, pieces: Pieces, order:
 
 
 def contrast(emissions: Emissions, transcript: Transcript, pieces: Pieces, shuffles: int = 12) -> Contrast:
-    owners = np.repeat(np.arange(len(pieces.frames)), np.diff(pieces.edges))
+    owners = np.repeat(np.arange(len(pieces.frames)), pieces.sizes)
     keys = np.random.default_rng(0).random((shuffles, len(owners)))
     tried = np.array([regrets(emissions, transcript, pieces, order) for order in np.argsort(owners + keys)])
     return Contrast(regrets(emissions, transcript, pieces, np.arange(len(owners))), tried.mean(0), tried.var(0, ddof=1))

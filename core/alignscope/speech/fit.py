@@ -61,7 +61,7 @@ def measure_fit(emissions: Emissions, transcript: Transcript, alignment: "Alignm
     speech = emissions.best_columns[first_frame : first_frame + len(alignment.positions)] != emissions.blank
     transcribed = 1 - float(alignment.wildcard[speech].mean()) if speech.any() else 0.0
     pieces = spoken_pieces(transcript, alignment, first_frame, _PIECE_WORDS)
-    words, sizes = pieces.words, np.diff(pieces.edges)
+    words, sizes = pieces.words, pieces.sizes
     spoken, (regret, chance) = np.zeros(len(transcript), bool), np.zeros((2, len(transcript)))
     if len(words):
         # Each word answers for the frames up to the next, by the path itself.

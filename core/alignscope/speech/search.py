@@ -93,14 +93,9 @@ class Search:
         return allowed
 
     def _pins_at(self, anchors: np.ndarray, transcript: Transcript, held: np.ndarray) -> "list[als.Pin]":
-        """Some of the anchors: those deepest in their runs, and those around each gap, which is what costs."""
+        """Some of the anchors: one every few seconds, and those around each gap, which is what costs."""
         near = np.sort(held).searchsorted(anchors[:, :1] + [-_FREE_WORDS, _FREE_WORDS])
         words, frames = anchors[near[:, 0] == near[:, 1]].T
-        follows = np.diff(words) == 1
-        inside = np.r_[False, follows] & np.r_[follows, False] if len(words) else follows
-        words, frames = words[inside], frames[inside]
-        if not len(words):
-            return []
         gaps = np.sort(np.r_[transcript.passages[:, 0], transcript.breaks]).searchsorted(words, "right")
         periods = (frames * self.emissions.frame_seconds // _PIN_SECONDS).astype(np.int64)
         chosen = (np.diff(periods, prepend=-1) > 0) | (np.diff(gaps, prepend=0) > 0)

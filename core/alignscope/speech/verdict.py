@@ -11,7 +11,7 @@ from alignscope.speech.alignment import AlignedRecording
 from alignscope.speech.chance import Contrast, contrast
 from alignscope.speech.fit import POOR, overall, spoken_pieces
 from alignscope.speech.matching.languages import language_advice
-from alignscope.speech.matching.survey import JUDGED_WORDS, LARGE_CELLS, Survey
+from alignscope.speech.matching.survey import JUDGED_WORDS, LARGE_CELLS, LUCKY_WORDS, Survey
 from alignscope.speech.settings import Settings
 from alignscope.speech.text.transcript import Transcript
 
@@ -19,7 +19,7 @@ FEWEST_WORDS = 12  # in a shorter text, shuffles cannot tell right from wrong
 
 _GOOD = 0.9  # below this, the model may be hearing a kindred language
 _LEAST_FIT = 0.03  # such as a few words that two long texts share
-_LEAST_EVIDENCE = 4.0  # standard deviations
+_LEAST_EVIDENCE = 3.0  # standard deviations
 _JUDGED_PIECES = 50
 
 
@@ -61,6 +61,7 @@ def _evidence(results: Sequence[AlignedRecording]) -> float:
     contrasts = []
     for result in results:
         pieces = spoken_pieces(result.transcript, result.alignment, result.frames[0], JUDGED_WORDS)
+        pieces = pieces.only(pieces.sizes > LUCKY_WORDS)
         sample = np.arange(len(pieces.frames)) % (len(pieces.frames) // _JUDGED_PIECES + 1) == 0
         contrasts.append(contrast(result.emissions, result.transcript, pieces.only(sample), shuffles=24))
     return Contrast(*map(np.concatenate, zip(*contrasts, strict=True))).evidence

@@ -1,4 +1,4 @@
-"""The silence that opens or closes a recording. A model may imagine a word there, and draw the last words to it."""
+"""The silence that opens or closes a recording. Words that the model could not hear would be parked there."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _SURE = np.log(0.9)
 
 
 def audible_frames(emissions: Emissions) -> tuple[int, int]:
-    """All the frames, less a long silence at either end in which the model doubtfully hears something."""
+    """All the frames, less a long silence at either end in which the model is sure of no word."""
     if emissions.spectrum is None:
         return 0, emissions.frames
     rows, frames = round(_LOOKED_AT_SECONDS / STEP_SECONDS), np.arange(emissions.frames)
@@ -38,6 +38,7 @@ def _silent_frames(emissions: Emissions, spectrum: np.ndarray, frames: np.ndarra
     silent = frames[: int((seconds - _MARGIN_SECONDS) / emissions.frame_seconds)]
     columns = emissions.best_columns[silent]
     heard = (columns != emissions.blank) & (columns != emissions.delimiter) & (np.diff(columns, prepend=-1) != 0)
-    if not 0 < heard.sum() <= _IMAGINED_TOKENS or emissions.log_probs[silent[heard], columns[heard]].mean() > _SURE:
+    scores = emissions.log_probs[silent[heard], columns[heard]]
+    if len(scores) > _IMAGINED_TOKENS or scores.sum() > _SURE * len(scores):
         return 0
     return len(silent)

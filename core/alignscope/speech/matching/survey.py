@@ -20,6 +20,7 @@ from alignscope.speech.matching.local import Path, Text, best_path
 from alignscope.speech.text.transcript import Transcript
 
 LARGE_CELLS = 30_000_000  # frames times tokens: no local alignment is larger
+LUCKY_WORDS = 3  # so many in a row may match by chance
 JUDGED_WORDS = 24  # are shuffled together
 
 _ANCHORED_CELLS = 200_000  # anchors save nothing in a smaller stretch
@@ -31,9 +32,10 @@ _BOLDER = 1.1, 0.3  # nats added to the gain, for a model that may only be weak
 _FEWEST_WORDS = 8  # that shuffles can judge
 _WARIER = 2.5  # times the price of a gap, for such a model
 _WEAK_REGRET = 1.8  # for each token
-_NO_QUALITY = 0.12
-# In standard deviations. The search chose these words for how well they fit, and a probe chose among thousands.
-_NO_EVIDENCE, _EVIDENCE, _PROBE_EVIDENCE = 3.0, 3.5, 6.0
+_SURE_COST = 0.1  # for each token that the model hears
+_NO_QUALITY = 0.2
+# In standard deviations. A probe chose its words among thousands.
+_NO_EVIDENCE, _EVIDENCE, _PROBE_EVIDENCE = 1.5, 2.5, 3.5
 
 
 class Stretch(NamedTuple):
@@ -46,7 +48,7 @@ class Stretch(NamedTuple):
 class Findings(NamedTuple):
     spoken: np.ndarray  # bool (words,)
     other: np.ndarray  # bool (words + 1,): whether other speech lies before each word
-    anchors: np.ndarray  # (n, 2): a word and its first frame, in order
+    anchors: np.ndarray  # (n, 2), in order: a word deep in a run that was heard just so, and its first frame
 
 
 @dataclass(frozen=True)
@@ -72,17 +74,18 @@ class Survey:
                 progress((stretch.first_frame - self.frames[0]) / max(1, self.frames[1] - self.frames[0]))
             cells = self.cells(stretch)
             if cells > _ANCHORED_CELLS and len(posts := self.anchored(stretch)):
-                found.append(posts[:, :2])
-                pending += reversed(self._between(stretch, posts))
+                settled = self._settled(posts)
+                found.append(posts[settled[:-1] & settled[1:], :2])
+                pending += reversed(_between(stretch, posts, ~settled))
             elif cells > LARGE_CELLS and (post := self.probed(stretch)):
                 before = stretch._replace(stop_word=post[0], stop_frame=post[1])
                 pending += [stretch._replace(first_word=post[0], first_frame=post[1]), before]
             else:
                 path = self._edges_only(stretch) if cells > LARGE_CELLS else self._judged(stretch)
                 spoken[stretch.first_word : stretch.stop_word] = path.starts >= 0
-                other[stretch.first_word : stretch.stop_word + 1] |= path.other & ~self._plain(path)
+                other[stretch.first_word : stretch.stop_word + 1] |= self._breaks(stretch, path)
         posts = np.concatenate(found)
-        return Findings(spoken, other, posts[np.argsort(posts[:, 0])])
+        return Findings(_without_strays(spoken, other), other, posts[np.argsort(posts[:, 0])])
 
     def cells(self, stretch: Stretch) -> int:
         tokens = self._text.edges[stretch.stop_word] - self._text.edges[stretch.first_word]
@@ -118,21 +121,31 @@ class Survey:
                 first, stop = blocks[block], blocks[block + 1]
                 path = best_path(self.emissions, frames, text.part(first, stop), self._gain)
                 pieces = Pieces.of(path.starts, path.ends, path.other, len(path.starts) + 1, first)
-                if len(pieces.words) < _FEWEST_WORDS:
+                if pieces.sizes.max(initial=0) < 2 * _FEWEST_WORDS:
                     continue
-                longest = pieces.only(np.arange(len(pieces.frames)) == np.diff(pieces.edges).argmax())
+                longest = pieces.only(np.arange(len(pieces.frames)) == pieces.sizes.argmax())
                 word = int(longest.words[len(longest.words) // 2])
                 if word > first and contrast(self.emissions, self.transcript, longest).evidence > _PROBE_EVIDENCE:
                     return word, int(path.starts[word - first])
         return None
 
-    def _between(self, stretch: Stretch, posts: np.ndarray) -> list[Stretch]:
-        """The parts of `stretch` that the anchors leave open."""
+    def _settled(self, posts: np.ndarray) -> np.ndarray:
+        """For the part before each anchored word, and after the last: whether it is one word, heard just so."""
         steps = np.diff(posts, axis=0)
-        settled = (steps[:, 0] == 1) & (steps[:, 2] == np.diff(self._text.edges[posts[:, 0]]))
-        corners = np.r_[[stretch[::2]], posts[:, :2], [stretch[1::2]]]
-        at = np.flatnonzero(np.r_[True, ~settled, True])
-        return [Stretch(*row) for row in np.stack([corners[at], corners[at + 1]], -1).reshape(-1, 4).tolist()]
+        return np.r_[False, (steps[:, 0] == 1) & (steps[:, 2] == np.diff(self._text.edges[posts[:, 0]])), False]
+
+    def _breaks(self, stretch: Stretch, path: Path) -> np.ndarray:
+        """Where other speech lies. If it ends in the words that it would begin with, they stay on its earlier side."""
+        other, text, heard = path.other & ~self._plain(path), self._text, self._heard
+        for place in np.flatnonzero(other[1:-1] & (path.ends[:-1] >= 0)) + 1:
+            word, at = place, heard.frames.searchsorted(path.ends[place - 1])
+            while word < len(path.starts) and path.starts[word] >= 0:
+                tokens = text.tokens[slice(*text.edges[stretch.first_word + word :][:2])]
+                if not np.array_equal(heard.tokens[at : at + len(tokens)], tokens):
+                    break
+                word, at = word + 1, at + len(tokens)
+            other[place], other[word] = False, True
+        return other
 
     def _plain(self, path: Path) -> np.ndarray:
         """Where other speech is so short and so clear that the exact search finds it unaided."""
@@ -149,7 +162,7 @@ class Survey:
         path = best_path(self.emissions, frames, text, self._gain)
         replaced = any(stop - first >= _FEWEST_WORDS and path.other[first] for first, stop in runs(path.starts < 0))
         weak = self._is_weak(stretch, path)
-        if not (replaced or weak):
+        if not (weak or (replaced and self._is_unsure(stretch))):
             return path
         # A few more words need no proof of their own if the rest are right: the gaps are then likelier mistakes.
         on_trust = np.count_nonzero(path.starts >= 0) / 3 if weak and self._evidence(stretch, path) > _EVIDENCE else 0
@@ -161,6 +174,11 @@ class Survey:
                 path, weak = bolder, True
                 break
         return self._matching_only(stretch, path) if weak else path
+
+    def _is_unsure(self, stretch: Stretch) -> bool:
+        heard = self._heard
+        at = slice(*heard.frames.searchsorted(stretch[2:]))
+        return bool((self.emissions.log_probs[heard.frames[at], heard.tokens[at]] + _SURE_COST).sum() < 0)
 
     def _is_weak(self, stretch: Stretch, path: Path) -> bool:
         if np.count_nonzero(path.starts >= 0) < JUDGED_WORDS:
@@ -181,7 +199,8 @@ class Survey:
         return path
 
     def _evidence(self, stretch: Stretch, path: Path) -> float:
-        return contrast(self.emissions, self.transcript, self._pieces(stretch, path)).evidence
+        pieces = self._pieces(stretch, path)
+        return contrast(self.emissions, self.transcript, pieces.only(pieces.sizes > LUCKY_WORDS)).evidence
 
     def _pieces(self, stretch: Stretch, path: Path) -> Pieces:
         return Pieces.of(path.starts, path.ends, path.other, JUDGED_WORDS, stretch.first_word)
@@ -234,6 +253,19 @@ class Survey:
 def runs(chosen: np.ndarray) -> np.ndarray:
     """(n, 2): the half-open ranges in which `chosen` holds."""
     return np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _between(stretch: Stretch, posts: np.ndarray, chosen: np.ndarray) -> list[Stretch]:
+    corners = np.r_[[stretch[::2]], posts[:, :2], [stretch[1::2]]]
+    return [Stretch(*row) for row in np.stack([corners[:-1], corners[1:]], -1)[chosen].reshape(-1, 4).tolist()]
+
+
+def _without_strays(spoken: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """A long passage's first or last few words match by chance, if they need not go on from any neighbour."""
+    parted = np.flatnonzero(other | np.diff(spoken, prepend=not spoken[0], append=not spoken[-1]))
+    sizes, said = np.diff(parted), spoken[parted[:-1]]
+    long = np.r_[False, ~said & (sizes >= _FEWEST_WORDS), False]
+    return np.repeat(said & ~((sizes <= LUCKY_WORDS) & (long[:-2] | long[2:])), sizes)
 
 
 def _middle_first(values: np.ndarray, middle: float) -> list:
