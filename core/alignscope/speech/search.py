@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +40,7 @@ class Search:
     pins: "Sequence[als.Pin]"
     windows: np.ndarray  # rows of (first word, stop word, first frame, stop frame)
     audible: tuple[int, int]  # no word lies outside these frames
+    _surveyed: dict[object, Any] = field(default_factory=dict, init=False)
 
     def options(self, transcript: Transcript, more_pins: "Sequence[als.Pin]" = ()) -> dict[str, Any]:
         """For `self.transcript`, or for the same words in other readings."""
@@ -62,7 +63,7 @@ class Search:
         pins: list[als.Pin] = []
         if len(transcript) and math.isfinite(sum(astuple(self.costs))):
             held = np.array([self._word_of(als.Pin(*pin).token) for pin in self.pins], np.int64)
-            survey = Survey(self.emissions, transcript, self.frames, self.costs, self._allowed(held))
+            survey = Survey(self.emissions, transcript, self.frames, self.costs, self._allowed(held), self._surveyed)
             spoken, other, anchors = survey.findings(_share(progress, 0.0, 0.5))
             spoken[held] = True
             passages = runs(~spoken)

@@ -10,14 +10,16 @@ from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording
 from alignscope.speech.chance import Contrast, contrast
 from alignscope.speech.fit import POOR, overall, spoken_pieces
+from alignscope.speech.matching.anchors import Heard
 from alignscope.speech.matching.languages import language_advice
 from alignscope.speech.matching.survey import JUDGED_WORDS, LARGE_CELLS, LUCKY_WORDS, Survey
 from alignscope.speech.settings import Settings
 from alignscope.speech.text.transcript import Transcript
 
-FEWEST_WORDS = 12  # in a shorter text, shuffles cannot tell right from wrong
+FEWEST_WORDS, FEWEST_WORDS_IN_NOISE = 12, 20  # in a shorter text, shuffles cannot tell right from wrong
 
 _GOOD = 0.9  # below this, the model may be hearing a kindred language
+_CHANCE_FIT = 0.4  # no wrong text comes near
 _LEAST_FIT = 0.03  # such as a few words that two long texts share
 _LEAST_EVIDENCE = 3.0  # standard deviations
 _JUDGED_PIECES = 50
@@ -42,7 +44,7 @@ def judge(results: Sequence[AlignedRecording], settings: Settings) -> tuple[str,
     emissions = results[0].emissions
     if fit >= POOR:
         return tuple(filter(None, [language_advice(emissions, transcripts, settings.language)]))
-    if _may_refuse(transcripts, settings) and (fit < _LEAST_FIT or _evidence(results) < _LEAST_EVIDENCE):
+    if _may_refuse(transcripts, settings) and fit < _CHANCE_FIT and _is_wrong(results, fit):
         raise _refusal(emissions, transcripts, settings)
     advice = language_advice(emissions, transcripts, settings.language)
     return (f"The text is a poor fit to the audio ({fit:.2f} of 1). {advice or 'Check the text and the times.'}",)
@@ -54,6 +56,14 @@ def _may_refuse(transcripts: Sequence[Transcript], settings: Settings) -> bool:
 
 def _spelled_words(transcripts: Sequence[Transcript]) -> int:
     return sum(int(np.count_nonzero(~transcript.estimated)) for transcript in transcripts)
+
+
+def _is_wrong(results: Sequence[AlignedRecording], fit: float) -> bool:
+    emissions, frames = results[0].emissions, results[0].frames
+    short = _spelled_words([result.transcript for result in results]) < FEWEST_WORDS_IN_NOISE
+    if short and Heard.of(emissions, frames).is_unsure(emissions, frames):
+        return False
+    return fit < _LEAST_FIT or _evidence(results) < _LEAST_EVIDENCE
 
 
 def _evidence(results: Sequence[AlignedRecording]) -> float:

@@ -13,6 +13,7 @@ from alignscope.trellis.kernels.jit import kernel
 
 _RUN_NATS = 45  # the information in a run: 16 letters, or 8 pieces of words
 _SUPPORT_RUNS = 3  # two texts share a phrase by chance, but not this many runs' length at one pace
+_SURE_COST = 0.1  # nats for each token
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -28,6 +29,11 @@ class Heard(NamedTuple):
         at = np.flatnonzero((np.diff(columns, prepend=-1) != 0) & (columns != emissions.blank))
         again = (columns[at] == emissions.delimiter) & (np.diff(columns[at], prepend=-1) == 0)
         return cls(columns[at[~again]], at[~again] + frames[0])
+
+    def is_unsure(self, emissions: Emissions, frames: tuple[int, int]) -> bool:
+        """Whether the model doubts what it hears in these frames."""
+        at = slice(*self.frames.searchsorted(frames))
+        return bool((emissions.log_probs[self.frames[at], self.tokens[at]] + _SURE_COST).sum() < 0)
 
 
 def run_length(tokens: np.ndarray) -> int:

@@ -54,6 +54,10 @@ class Path(NamedTuple):
     ends: np.ndarray  # (words,) the frame after its last token, which may be the delimiter
     other: np.ndarray  # bool (words + 1,): whether other speech lies before each word
 
+    @property
+    def spoken(self) -> int:
+        return int(np.count_nonzero(self.starts >= 0))
+
     @classmethod
     def empty(cls, words: int) -> "Path":
         return cls(np.full(words, -1), np.full(words, -1), np.zeros(words + 1, bool))

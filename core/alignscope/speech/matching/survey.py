@@ -4,8 +4,8 @@ Anchors settle most of a recording. Each stretch between them is aligned locally
 large. Shuffles have the last word wherever text and speech are both there, but agree badly.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,6 @@ _BOLDER = 1.1, 0.3  # nats added to the gain, for a model that may only be weak
 _FEWEST_WORDS = 8  # that shuffles can judge
 _WARIER = 2.5  # times the price of a gap, for such a model
 _WEAK_REGRET = 1.8  # for each token
-_SURE_COST = 0.1  # for each token that the model hears
 _NO_QUALITY = 0.2
 # In standard deviations. A probe chose its words among thousands.
 _NO_EVIDENCE, _EVIDENCE, _PROBE_EVIDENCE = 1.5, 2.5, 3.5
@@ -60,6 +59,7 @@ class Survey:
     frames: tuple[int, int]
     costs: Costs = DEFAULT_COSTS
     allowed: np.ndarray | None = None  # (words, 2): the frames in which each word may begin
+    known: dict[object, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # share it between readings
 
     @property
     def whole(self) -> Stretch:
@@ -81,9 +81,12 @@ class Survey:
                 before = stretch._replace(stop_word=post[0], stop_frame=post[1])
                 pending += [stretch._replace(first_word=post[0], first_frame=post[1]), before]
             else:
-                path = self._edges_only(stretch) if cells > LARGE_CELLS else self._judged(stretch)
-                spoken[stretch.first_word : stretch.stop_word] = path.starts >= 0
-                other[stretch.first_word : stretch.stop_word + 1] |= self._breaks(stretch, path)
+                key = stretch, self._text.part(*stretch[:2]).tokens.tobytes()
+                if key not in self.known:
+                    path = self._edges_only(stretch) if cells > LARGE_CELLS else self._judged(stretch)
+                    self.known[key] = path.starts >= 0, self._breaks(stretch, path)
+                spoken[stretch.first_word : stretch.stop_word], breaks = self.known[key]
+                other[stretch.first_word : stretch.stop_word + 1] |= breaks
         posts = np.concatenate(found)
         return Findings(_without_strays(spoken, other), other, posts[np.argsort(posts[:, 0])])
 
@@ -160,28 +163,24 @@ class Survey:
         """The local path, or a bolder one where the model is only weak, without what shuffles show to be wrong."""
         frames, text = np.arange(*stretch[2:]), self._text.part(*stretch[:2])
         path = best_path(self.emissions, frames, text, self._gain)
-        replaced = any(stop - first >= _FEWEST_WORDS and path.other[first] for first, stop in runs(path.starts < 0))
-        weak = self._is_weak(stretch, path)
-        if not (weak or (replaced and self._is_unsure(stretch))):
-            return path
-        # A few more words need no proof of their own if the rest are right: the gaps are then likelier mistakes.
-        on_trust = np.count_nonzero(path.starts >= 0) / 3 if weak and self._evidence(stretch, path) > _EVIDENCE else 0
         wary = text._replace(skip=text.skip * _WARIER, speech=text.speech * _WARIER)
-        for more in _BOLDER:
-            bolder = best_path(self.emissions, frames, wary, self._gain + more)
-            gained = bolder._replace(starts=np.where(path.starts < 0, bolder.starts, -1))
-            if np.count_nonzero(gained.starts >= 0) < on_trust or self._evidence(stretch, gained) > _EVIDENCE:
-                path, weak = bolder, True
-                break
-        return self._matching_only(stretch, path) if weak else path
-
-    def _is_unsure(self, stretch: Stretch) -> bool:
-        heard = self._heard
-        at = slice(*heard.frames.searchsorted(stretch[2:]))
-        return bool((self.emissions.log_probs[heard.frames[at], heard.tokens[at]] + _SURE_COST).sum() < 0)
+        bolder = cache(lambda more: best_path(self.emissions, frames, wary, self._gain + more))
+        replaced = any(stop - first >= _FEWEST_WORDS and path.other[first] for first, stop in runs(path.starts < 0))
+        for more in _BOLDER if replaced and self._heard.is_unsure(self.emissions, stretch[2:]) else ():
+            gained = bolder(more)._replace(starts=np.where(path.starts < 0, bolder(more).starts, -1))
+            pieces = self._pieces(stretch, gained)
+            if contrast(self.emissions, self.transcript, pieces.only(pieces.sizes > LUCKY_WORDS)).evidence > _EVIDENCE:
+                return self._matching_only(stretch, bolder(more))
+        if not self._is_weak(stretch, path):
+            return path
+        spoken = path.spoken
+        if (matching := self._matching_only(stretch, path)).spoken < spoken:
+            return matching
+        # The text is right and the model weak, so its spikes are poor proof of a gap. But no long passage comes back.
+        return next((each for each in map(bolder, _BOLDER) if each.spoken < spoken * 4 / 3), path)
 
     def _is_weak(self, stretch: Stretch, path: Path) -> bool:
-        if np.count_nonzero(path.starts >= 0) < JUDGED_WORDS:
+        if path.spoken < JUDGED_WORDS:
             return False
         pieces = self._pieces(stretch, path)
         regret = regrets(self.emissions, self.transcript, pieces, np.arange(len(pieces.words))).sum()
@@ -197,10 +196,6 @@ class Survey:
             if long and Contrast(*scores[:, first:stop]).quality < _NO_QUALITY:
                 path.starts[words], path.other[words[0]] = -1, True
         return path
-
-    def _evidence(self, stretch: Stretch, path: Path) -> float:
-        pieces = self._pieces(stretch, path)
-        return contrast(self.emissions, self.transcript, pieces.only(pieces.sizes > LUCKY_WORDS)).evidence
 
     def _pieces(self, stretch: Stretch, path: Path) -> Pieces:
         return Pieces.of(path.starts, path.ends, path.other, JUDGED_WORDS, stretch.first_word)

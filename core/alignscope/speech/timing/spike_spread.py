@@ -4,6 +4,7 @@ Where it is sure they stay within a frame, so the posteriors are computed only a
 """
 
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,15 @@ from alignscope.speech.timing.segments import Segments
 UNSURE_COST = 0.6  # nats for each token
 MAX_WORDS = 40
 
+_RUNS_AT_ONCE = 32
+
+
+class _Run(NamedTuple):
+    segments: np.ndarray
+    log_probs: np.ndarray
+    tokens: np.ndarray
+    word_tokens: np.ndarray
+
 
 def spike_spreads(
     emissions: Emissions, transcript: Transcript, segments: Segments, costs: np.ndarray, window: tuple[int, int]
@@ -25,15 +35,30 @@ def spike_spreads(
     unsure = np.pad(spelled & (costs > UNSURE_COST), 1)
     at = np.flatnonzero(spelled & (unsure[:-2] | unsure[1:-1] | unsure[2:]))
     apart = (np.diff(at) > 1) | (np.diff(segments.words[at]) > 1) | (at[1:] % MAX_WORDS == 0)
+    runs = []
     for run in np.split(at, np.flatnonzero(apart) + 1) if len(at) else ():
-        tokens = transcript.word_tokens[segments.words[run]]
+        edges = transcript.word_tokens[segments.words[run]]
+        tokens = transcript.tokens[edges[0, 0] : edges[-1, 1]]
         start, stop = _frames_around(segments, run[0], run[-1], window, emissions.frame_seconds)
-        with suppress(als.NoPathError):  # a path of another topology may leave CTC too few frames
-            columns = transcript.tokens[tokens[0, 0] : tokens[-1, 1]]
-            found = als.posteriors(emissions.log_probs[start:stop], columns, blank=emissions.blank)
-            first, last = (tokens - tokens[0, 0] - [0, 1]).T
-            spreads[run] = np.column_stack([found.start_spread[first], found.end_spread[last]])
+        if stop - start >= len(tokens) + np.count_nonzero(tokens[1:] == tokens[:-1]):  # another topology needs fewer
+            runs.append(_Run(run, emissions.log_probs[start:stop], tokens, edges - edges[0, 0]))
+    for first in range(0, len(runs), _RUNS_AT_ONCE):
+        batch = runs[first : first + _RUNS_AT_ONCE]
+        with suppress(als.NoPathError):  # a score of -inf
+            spreads[np.concatenate([run.segments for run in batch])] = _spreads(batch, emissions.blank)
     return spreads * emissions.frame_seconds
+
+
+def _spreads(runs: list[_Run], blank: int) -> np.ndarray:
+    """In frames. The runs are solved end to end, each in its own window, as a call costs more than a run's work."""
+    seam = np.zeros_like(runs[0].log_probs[:1])  # lies in no window, so it is blank
+    log_probs = np.concatenate([part for run in runs for part in (run.log_probs, seam)])
+    tokens = np.cumsum([0, *(len(run.tokens) for run in runs)])
+    frames = np.cumsum([0, *(len(run.log_probs) + 1 for run in runs)])
+    windows = np.column_stack([tokens[:-1], tokens[1:], frames[:-1], frames[1:] - 1])
+    found = als.posteriors(log_probs, np.concatenate([run.tokens for run in runs]), blank=blank, windows=windows)
+    first, stop = np.concatenate([run.word_tokens + offset for run, offset in zip(runs, tokens, strict=False)]).T
+    return np.column_stack([found.start_spread[first], found.end_spread[stop - 1]])
 
 
 def _frames_around(
