@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 LONGEST_RUN = 1024  # words
 
+_SHORT_PASSAGE = 12  # words
+
 
 @dataclass(frozen=True)
 class Costs:
@@ -43,7 +45,7 @@ def group_skips(transcript: "Transcript", costs: Costs = DEFAULT_COSTS) -> np.nd
 
     A skip takes a frame, and a sentence that was never spoken may have left no pause. So lines and sentences go in
     one step, and aligned runs of 2, 4, 8, ... words let any other run go in a few, at two rows for each word.
-    A passage that was found to be unspoken costs as one token, or its words would be crammed in wherever they half fit.
+    A passage that was found to be unspoken has a flat price, or its words would be crammed in wherever they half fit.
     """
     if math.isinf(costs.word + costs.skip_opening):
         return None
@@ -57,10 +59,18 @@ def group_skips(transcript: "Transcript", costs: Costs = DEFAULT_COSTS) -> np.nd
     several = last - first > 1
     first, last = np.r_[np.arange(count), first[several]], np.r_[np.arange(count) + 1, last[several]]
     price = costs.skip_opening + costs.word * (edges[last] - edges[first])
-    passages = np.column_stack(
-        [edges[transcript.passages], np.full(len(transcript.passages), costs.skip_opening + costs.word)]
-    )
-    return np.concatenate([np.column_stack([edges[first], edges[last], price]), passages])
+    return np.concatenate([np.column_stack([edges[first], edges[last], price]), _passage_skips(transcript, costs)])
+
+
+def _passage_skips(transcript: "Transcript", costs: Costs) -> np.ndarray:
+    """A short passage may have been taken one word too far, so it is cheaper without its first word, or its last."""
+    if not len(passages := transcript.passages):
+        return np.empty((0, 3))
+    short = passages[(np.diff(passages)[:, 0] <= _SHORT_PASSAGE) & ~np.isin(passages[:, 0], transcript.breaks)]
+    ranges = np.concatenate([passages, *(short + np.array(less) for less in ((1, 0), (0, -1), (1, -1)))])
+    ends = np.repeat([2, 1, 1, 0], [len(passages), *[len(short)] * 3])
+    rows = np.column_stack([_edges(transcript)[ranges], costs.skip_opening + costs.word * ends])
+    return rows[np.diff(ranges)[:, 0] > 1]
 
 
 def _edges(transcript: "Transcript") -> np.ndarray:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from alignscope.errors import MismatchError
+from alignscope.speech import DEFAULT_MODEL
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording
 from alignscope.speech.chance import Contrast, contrast
@@ -46,8 +47,8 @@ def judge(results: Sequence[AlignedRecording], settings: Settings) -> tuple[str,
         return tuple(filter(None, [language_advice(emissions, transcripts, settings.language)]))
     if _may_refuse(transcripts, settings) and fit < _CHANCE_FIT and _is_wrong(results, fit):
         raise _refusal(emissions, transcripts, settings)
-    advice = language_advice(emissions, transcripts, settings.language)
-    return (f"The text is a poor fit to the audio ({fit:.2f} of 1). {advice or 'Check the text and the times.'}",)
+    advice = _advice(emissions, transcripts, settings, "Check the text and the times.")
+    return (f"The text is a poor fit to the audio ({fit:.2f} of 1). {advice}",)
 
 
 def _may_refuse(transcripts: Sequence[Transcript], settings: Settings) -> bool:
@@ -77,10 +78,16 @@ def _evidence(results: Sequence[AlignedRecording]) -> float:
     return Contrast(*map(np.concatenate, zip(*contrasts, strict=True))).evidence
 
 
+def _advice(emissions: Emissions, transcripts: Sequence[Transcript], settings: Settings, usual: str) -> str:
+    if emissions.model == "builtin":
+        usual += f" The built-in model is small, and may fail on noisy or casual speech: try --model {DEFAULT_MODEL}."
+    return language_advice(emissions, transcripts, settings.language) or usual
+
+
 def _refusal(emissions: Emissions, transcripts: Sequence[Transcript], settings: Settings) -> MismatchError:
     heard = emissions.heard(0, round(60 / emissions.frame_seconds)).split()[:12]
     sample = f" The model hears “{' '.join(heard).lower()} …”." if heard else ""
-    advice = language_advice(emissions, transcripts, settings.language) or "Is it the right transcript?"
+    advice = _advice(emissions, transcripts, settings, "Is it the right transcript?")
     return MismatchError(
         f"The text does not match the recording.{sample} {advice} To align it all the same, use --verbatim."
     )

@@ -15,7 +15,7 @@ EDGE_STEPS = np.arange(-2, 50)  # candidates outward from the spike next to a pa
 
 _STEPS_INSIDE = 20  # of the word, to tell how loud it is
 _STEPS_AROUND = 200
-_STEPS_TOO_FAR = 20  # the last candidates: a sound that lasts through them is not the word's
+_LAST_STEPS, _STEPS_BEYOND = 20, np.arange(75, 100)
 _VOICING_BANDS, _HISS_BANDS = slice(0, 6), slice(12, None)  # below about 1.3 kHz; above about 3.7 kHz
 _CLEAR_CHANGE_DECIBELS = 10
 _NOISE_DECIBELS = 8  # how far steady noise rises above its own minimum
@@ -68,7 +68,10 @@ def edge_evidence(
     loudness /= loudness.max(1, keepdims=True) + 1e-3
     at = _STEPS_INSIDE + EDGE_STEPS
     heard = cues.audible * np.clip((loudness[:, at] - cues.threshold) / (0.75 * cues.threshold), -1, 1).cumsum(1)
-    heard[alone & ((loudness[:, at[-_STEPS_TOO_FAR:]] > cues.threshold).mean(1) > 0.6)] = 0  # music or applause
+    # A drawled word may last through all the candidates too, but music or applause goes on far beyond them.
+    lasting = np.flatnonzero(alone & ((loudness[:, at[-_LAST_STEPS:]] > cues.threshold).mean(1) > 0.6))
+    beyond = _levels(spectrum, spikes[lasting, None] + direction * _STEPS_BEYOND).mean((0, 2))
+    heard[lasting[beyond > levels[:, lasting][..., at[-_LAST_STEPS:]].mean((0, 2)) - _NOISE_DECIBELS / 2]] = 0
     return heard + cues.fading * (loudness[:, at - 2] - loudness[:, at + 2]) if direction > 0 else heard
 
 

@@ -17,6 +17,7 @@ UNSURE_COST = 0.6  # nats for each token
 MAX_WORDS = 40
 
 _RUNS_AT_ONCE = 32
+_PARTING_SECONDS = 1.0  # no spike moves across so long a pause
 
 
 class _Run(NamedTuple):
@@ -35,6 +36,7 @@ def spike_spreads(
     unsure = np.pad(spelled & (costs > UNSURE_COST), 1)
     at = np.flatnonzero(spelled & (unsure[:-2] | unsure[1:-1] | unsure[2:]))
     apart = (np.diff(at) > 1) | (np.diff(segments.words[at]) > 1) | (at[1:] % MAX_WORDS == 0)
+    apart |= (segments.starts[at[1:]] - segments.ends[at[:-1]]) * emissions.frame_seconds > _PARTING_SECONDS
     runs = []
     for run in np.split(at, np.flatnonzero(apart) + 1) if len(at) else ():
         edges = transcript.word_tokens[segments.words[run]]
