@@ -5,7 +5,19 @@ import sys
 
 from benchmarks.measure import arguments
 
-NAMES = ("kernel", "scale", "shapes", "startup", "notebook", "commands", "explorer", "review", "pipeline", "accuracy")
+NAMES = (
+    "kernel",
+    "scale",
+    "shapes",
+    "startup",
+    "notebook",
+    "commands",
+    "explorer",
+    "review",
+    "pipeline",
+    "mismatch",
+    "accuracy",
+)
 
 arguments(__doc__)
 failed = []

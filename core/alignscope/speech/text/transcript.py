@@ -164,9 +164,6 @@ class Transcript:
             ways[word] = (choice, *(way for way in ways[word] if way != choice))
         return replace(self, readings=tuple(ways)) if choices else self
 
-    def with_passages(self, passages: np.ndarray) -> "Transcript":
-        return replace(self, passages=np.concatenate([self.passages, passages]))
-
     def part(self, start: int, stop: int) -> "Transcript":
         """Words `start` to `stop` alone."""
         words = slice(start, stop)
