@@ -348,9 +348,8 @@ def main() -> None:
     }
     rows = [verbatim_row(name, clips) for name, clips in verbatim.items()]
     print_table(["verbatim text", "words", "dropped", "untranscribed stretches"], rows)
-    print_mismatch(
-        {"LibriSpeech": read + speech["librispeech"], "sonnets": speech["sonnets"] * 5, "noise": noisy}, rounds
-    )
+    damaged = {"both speakers": read, "LibriSpeech": read + speech["librispeech"], "sonnets": speech["sonnets"] * 5}
+    print_mismatch(damaged | {"noise": noisy}, rounds)
     if not model:
         print_wrong_texts(arguments.data / "emissions", 2 if arguments.quick else 100)
 

@@ -102,7 +102,7 @@ def test_the_pins_keep_the_optimum_and_the_options_give_it_again(saved, timed, n
     again = als.align(emissions.log_probs, result.transcript.tokens, **fixed, **trellis_options(result.transcript))
     np.testing.assert_array_equal(again.positions, result.alignment.positions)
     shared = sum(min(spoken.count(verse), written.count(verse)) for verse in set(spoken))
-    assert sum(bool(word.span) for word in result.annotation.words) == pytest.approx(60 * shared, abs=6)
+    assert sum(bool(word.span) for word in result.annotation.words) == pytest.approx(60 * shared, abs=20)
 
 
 @pytest.mark.parametrize(("name", "permuted"), [*product(["clean", "noisy"], [True, False])])

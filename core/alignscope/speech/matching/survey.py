@@ -72,16 +72,15 @@ class Survey:
             stretch = pending.pop()
             if progress:
                 progress((stretch.first_frame - self.frames[0]) / max(1, self.frames[1] - self.frames[0]))
-            cells = self.cells(stretch)
+            cells, key = self.cells(stretch), (stretch, self._text.part(*stretch[:2]).tokens.tobytes())
             if cells > _ANCHORED_CELLS and len(posts := self.anchored(stretch)):
                 settled = self._settled(posts)
                 found.append(posts[settled[:-1] & settled[1:], :2])
                 pending += reversed(_between(stretch, posts, ~settled))
-            elif cells > LARGE_CELLS and (post := self.probed(stretch)):
+            elif cells > LARGE_CELLS and key not in self.known and (post := self.probed(stretch)):
                 before = stretch._replace(stop_word=post[0], stop_frame=post[1])
                 pending += [stretch._replace(first_word=post[0], first_frame=post[1]), before]
             else:
-                key = stretch, self._text.part(*stretch[:2]).tokens.tobytes()
                 if key not in self.known:
                     path = self._edges_only(stretch) if cells > LARGE_CELLS else self._judged(stretch)
                     self.known[key] = path.starts >= 0, self._breaks(stretch, path)
@@ -190,10 +189,13 @@ class Survey:
         """Without any long run of pieces that do no better than their shuffles. One alone may be only unlucky."""
         pieces = self._pieces(stretch, path)
         scores = np.array(contrast(self.emissions, self.transcript, pieces))
-        for first, stop in runs(np.array([Contrast(*piece).evidence < _NO_EVIDENCE for piece in scores.T], bool)):
+        doubtful = np.array([Contrast(*piece).evidence < _NO_EVIDENCE for piece in scores.T], bool)
+        short, outermost = pieces.sizes < _FEWEST_WORDS, np.isin(np.arange(len(doubtful)), [0, len(doubtful) - 1])
+        for first, stop in runs(np.where(short, ~outermost, doubtful)):  # the outermost go on from their neighbours
             words = pieces.words[pieces.edges[first] : pieces.edges[stop]] - stretch.first_word
-            long = len(words) >= min(2 * JUDGED_WORDS, len(pieces.words))
-            if long and Contrast(*scores[:, first:stop]).quality < _NO_QUALITY:
+            together, span = Contrast(*scores[:, first:stop]), words[-1] + 1 - words[0]
+            picked = len(words) < span / 2 and together.evidence < _PROBE_EVIDENCE
+            if span >= min(2 * JUDGED_WORDS, len(pieces.words)) and (picked or together.quality < _NO_QUALITY):
                 path.starts[words], path.other[words[0]] = -1, True
         return path
 
