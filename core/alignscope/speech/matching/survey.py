@@ -141,9 +141,12 @@ class Survey:
         other, text, heard = path.other & ~self._plain(path), self._text, self._heard
         for place in np.flatnonzero(other[1:-1] & (path.ends[:-1] >= 0)) + 1:
             word, at = place, heard.frames.searchsorted(path.ends[place - 1])
+            if text.speech[stretch.first_word + place] < text.speech[0]:  # the end of a line or a sentence decides
+                continue
             while word < len(path.starts) and path.starts[word] >= 0:
                 tokens = text.tokens[slice(*text.edges[stretch.first_word + word :][:2])]
-                if not np.array_equal(heard.tokens[at : at + len(tokens)], tokens):
+                again = np.array_equal(heard.tokens[at : at + len(tokens)], tokens)
+                if not again or heard.frames[at] < text.allowed[stretch.first_word + word, 0]:
                     break
                 word, at = word + 1, at + len(tokens)
             other[place], other[word] = False, True
