@@ -239,3 +239,19 @@ def test_whispers_times_hold_words_in_noise(shared_data, model):
     for word in align_recording(shared_data / "speech/radio/apollo11.mp3", text).annotation.words:
         segment = text.utterances[word.utterance]
         assert not word.span or segment.start - 1 <= word.start < word.end <= segment.end + 1
+
+
+@pytest.mark.parametrize("damage", [lambda time: time + 3, lambda time: time * 25 / 23.976], ids=["late", "drift"])
+def test_a_wrong_clock_is_found_in_noise(shared_data, model, damage):
+    radio = shared_data / "speech/radio/apollo11.mp3"
+    text = speech.read_script(shared_data / "transcripts/apollo11.whisper.json")
+    wrong = Script(tuple(replace(each, start=damage(each.start), end=damage(each.end)) for each in text.utterances))
+    right, found = (spans(align_recording(radio, each).annotation.words) for each in (text, wrong))
+    assert np.mean(np.abs(found - right) < 0.1) > 0.85
+
+
+def test_a_recognisers_loop_is_unspoken_and_its_real_lines_stay(shared_data, model):
+    text = speech.read_script(shared_data / "transcripts/apollo11.looping.json")
+    result = align_recording(shared_data / "speech/radio/apollo11.mp3", text).annotation
+    np.testing.assert_allclose(spans(result.utterances[:3]), spans(text.utterances[:3]), atol=1)
+    assert np.mean([word.status == "unspoken" for word in result.words if word.utterance >= 3]) > 0.95

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from alignscope.speech.speakers.overlaps import Overlaps, align_overlaps, trimme
 from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
 
+_JUDGED_WORDS = 30
+_CHANCE = 0.15  # a fit that any text reaches
 _LEAST_FIT_KEPT = 0.6  # windows that leave less of the free search's fit are wrong
 
 
@@ -43,11 +46,8 @@ def align_turns(
         overlaps = Overlaps(turns, times)
         chosen = ~overlaps.asides
         kept = turns.only(chosen)
-        rows = _windows(kept, times.spans[chosen], emissions.duration)
         with suppress(als.NoPathError):
-            main = align_transcript(
-                emissions, kept.transcript, settings, windows=rows, progress=share(progress, 0.5, 0.9), **how
-            )
+            main = _in_windows(emissions, kept, times.spans[chosen], settings, share(progress, 0.5, 0.9), **how)
             if overlaps:
                 words, of_asides = align_overlaps(turns, times, overlaps, main, settings)
                 words = trimmed(words)
@@ -61,9 +61,26 @@ def align_turns(
     return _as_it_is(turns, free, NOT_USED)
 
 
-def _windows(turns: Turns, spans: np.ndarray, duration: float) -> np.ndarray:
-    rows = np.column_stack([turns.edges[:-1], turns.edges[1:], np.add(spans, (-SLACK, SLACK)).clip(0, duration)])
-    return rows[~np.isnan(rows[:, 2])]
+def _in_windows(
+    emissions: Emissions, turns: Turns, spans: np.ndarray, settings: Settings, progress: Progress | None, **how: Any
+) -> AlignedRecording:
+    rows = np.column_stack([turns.edges[:-1], turns.edges[1:], np.add(spans, (-SLACK, SLACK))])
+    rows[:, 2:] = rows[:, 2:].clip(0, emissions.duration)
+    search = partial(align_transcript, emissions, turns.transcript, settings, **how)
+    timed = ~np.isnan(rows[:, 2])
+    result = search(windows=rows[timed], progress=progress)
+    if (unsaid := timed & _only_remnants(turns, result)).any():
+        rows[unsaid, 3] = rows[unsaid, 2]
+        return search(windows=rows[timed])
+    return result
+
+
+def _only_remnants(turns: Turns, result: AlignedRecording) -> np.ndarray:
+    """The long utterances of which most is unspoken and the rest fits by chance, such as a recogniser's loop."""
+    sizes = np.diff(turns.edges)
+    spoken = np.bincount(turns.owners, [word.span is not None for word in result.annotation.words]) / sizes
+    fits = np.array(_fits(turns, result), np.float64)
+    return (sizes >= _JUDGED_WORDS) & (spoken < 0.5) & (fits < _CHANCE * spoken)
 
 
 def _as_it_is(turns: Turns, result: AlignedRecording, *notes: str) -> AlignedTurns:
