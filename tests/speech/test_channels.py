@@ -66,6 +66,17 @@ def test_each_speaker_is_aligned_on_their_own_channel(tmp_path, model, halves, s
     assert [each.channel for each in forced.utterances] == [None, None]
 
 
+def test_speakers_who_say_the_same_are_told_apart_by_their_levels(tmp_path, example_samples, spoken_text):
+    """With the built-in model, whose phones must not follow the crosstalk either."""
+    alone = align_recording(written(tmp_path, example_samples), spoken_text, model="builtin").annotation.words
+    voices = np.kron([[0.2, 1], [1, 0.2]], example_samples[:, None])
+    turns = Script(tuple(Utterance(spoken_text, speaker=name) for name in "AB"))
+    result = align_recording(written(tmp_path, voices), turns, model="builtin").annotation
+    assert [each.channel for each in result.utterances] == [1, 0] and all(word.phones for word in result.words)
+    starts = [word.start + turn * len(example_samples) / RATE for turn in (0, 1) for word in alone]
+    np.testing.assert_allclose([word.start for word in result.words], starts, atol=0.08)
+
+
 def test_ordinary_stereo_is_heard_once(tmp_path, model, halves):
     path = written(tmp_path, halves[0][: 3 * RATE] @ [[1, 0.7], [1, 0.7]])
     align_recording(path, Script(tuple(halves[1])))

@@ -10,11 +10,13 @@ import numpy as np
 
 from alignscope.annotation.model import Annotation, Utterance
 from alignscope.progress import Progress
+from alignscope.speech.acoustic.builtin.features import STEP_SECONDS as PHONE_STEP_SECONDS
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.recording import Recording
 from alignscope.speech.settings import Settings
 from alignscope.speech.sources import audio_of, emissions_at_hand, emissions_of
-from alignscope.speech.speakers.hearing import SHARED, discounted, grams, tokens_of
+from alignscope.speech.speakers.hearing import SHARED, discounted, discounted_phones, grams, tokens_of
+from alignscope.speech.speakers.passes import align_turns
 from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
 from alignscope.speech.text.script import Script
@@ -30,7 +32,7 @@ _MOST_GAIN = 12  # by which a quiet channel is raised to the others
 _LEAD = 4  # by which a channel must be the loudest
 _CROSSTALK_TRUST = 0.01
 _GRAMS = (3, 6, 12)
-_UNDECIDED = 0.1
+_UNDECIDED = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +76,18 @@ class Levels:
         own, others = self.decibels[:, channel], self._others(channel)
         echoing = np.maximum(others, np.r_[others[:1], others[:-1]] - 6)
         speaks = (own > echoing + self.leak(channel) + _LEAD) & (own > -_SPEECH_RANGE - _MOST_GAIN)
-        steps = (np.arange(emissions.frames) * emissions.frame_seconds / STEP_SECONDS).astype(int)
         both = SHARED if self.is_crossed(channel) else 1.0
         trust = np.where(
             _widened(self._others_lead(channel), 2), np.where(_widened(speaks, 1), both, _CROSSTALK_TRUST), 1.0
         )
-        return discounted(emissions, trust.take(steps, mode="clip"))
+
+        def each(count: int, seconds: float) -> np.ndarray:
+            return trust.take((np.arange(count) * seconds / STEP_SECONDS).astype(int), mode="clip")
+
+        emissions = discounted(emissions, each(emissions.frames, emissions.frame_seconds))
+        if (costs := emissions.phone_scores) is None:
+            return emissions
+        return replace(emissions, phone_scores=discounted_phones(costs, each(len(costs), PHONE_STEP_SECONDS)))
 
     def _others(self, channel: int) -> np.ndarray:
         return np.delete(self.decibels, channel, axis=1).max(1)
@@ -95,10 +103,37 @@ class Channels:
     emissions: Mapping[int, Emissions]
     levels: Levels
     stated: list[int] | None  # each utterance's channel, if the file tells
-    mixed: Callable[[], Emissions]  # for when there is no telling whose they are
+    mixed: Callable[[], Emissions]  # those of the mean of all
 
-    def of(self, turns: Turns) -> list[int] | None:
-        return self.stated or _found_channels(turns, self.levels, self.emissions)
+    def of(self, turns: Turns, settings: Settings) -> list[int] | None:
+        """Each utterance's channel, or None if the speakers have none of their own."""
+        return self.stated or self._by_text(turns) or self._by_level(turns, settings)
+
+    def _by_text(self, turns: Turns) -> list[int] | None:
+        """The channel on which most of a speaker's text is read."""
+        readings = {channel: _counts([each.heard_tokens()]) for channel, each in self.emissions.items()}
+        scores = []
+        for speaker in range(turns.speakers.max() + 1):
+            own = np.flatnonzero(turns.speakers == speaker)
+            said = _counts([tokens_of(turns.transcript, turns.words(index)) for index in own])
+            scores.append([_share(said, reading) for reading in readings.values()])
+        return self._chosen(turns, np.array(scores), 1.0)
+
+    def _by_level(self, turns: Turns, settings: Settings) -> list[int] | None:
+        """The loudest under a speaker's words, in the mean of all. For a model that reads badly, or equal texts."""
+        words = align_turns(self.mixed(), turns, settings).words
+        leads = self.levels.leads[:, list(self.emissions)]
+        counts = np.zeros((turns.speakers.max() + 1, leads.shape[1]))
+        for word, speaker in zip(words, turns.speakers[turns.owners], strict=True):
+            if word.span:
+                counts[speaker] += leads[int(word.span[0] / STEP_SECONDS) : int(word.span[1] / STEP_SECONDS) + 1].sum(0)
+        return self._chosen(turns, counts / counts.sum(1, keepdims=True).clip(1), 0.8)
+
+    def _chosen(self, turns: Turns, scores: np.ndarray, needed: float) -> list[int] | None:
+        """From (speakers, channels) scores, if the best is clear for the `needed` share of the words."""
+        second, best = np.sort(scores)[:, -2:].T
+        channels: list[int] = np.array(list(self.emissions))[scores.argmax(1)][turns.speakers].tolist()
+        return channels if (best - second > _UNDECIDED)[turns.speakers[turns.owners]].mean() >= needed else None
 
 
 def separate_channels(
@@ -142,21 +177,6 @@ def _stated_channels(utterances: Sequence[Utterance], count: int) -> list[int] |
     return stated if len(stated) == len(utterances) and 0 < max(stated) < count else None
 
 
-def _found_channels(turns: Turns, levels: Levels, heard: Mapping[int, Emissions]) -> list[int] | None:
-    """Each utterance's channel: that on which the most of its speaker's text is heard. None if there is no telling."""
-    readings = {channel: _counts([emissions.heard_tokens()]) for channel, emissions in heard.items()}
-    choices, clear = [], True
-    for speaker in range(turns.speakers.max() + 1):
-        own = np.flatnonzero(turns.speakers == speaker)
-        said = _counts([tokens_of(turns.transcript, turns.words(index)) for index in own])
-        leads = _leads_during(levels, turns.given[own])
-        scores = {channel: _share(said, reading) + leads[channel] / 2 for channel, reading in readings.items()}
-        best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
-        choices.append(best)
-        clear &= scores[best] - scores[second] > _UNDECIDED
-    return [choices[speaker] for speaker in turns.speakers] if clear or len(set(choices)) > 1 else None
-
-
 def _power(audio: "Audio") -> np.ndarray:
     steps, size = max(1, int(audio.duration / STEP_SECONDS)), STEP_SECONDS * audio.rate
     power = np.zeros(steps)
@@ -180,10 +200,3 @@ def _share(said: Sequence[Counter[tuple[int, ...]]], heard: Sequence[Counter[tup
     """How much of a text is in a reading, for runs of each length. Of two readings that hold it, the shorter wins."""
     shares = [(ours & theirs).total() / max(1, ours.total()) for ours, theirs in zip(said, heard, strict=True)]
     return sum(shares) + (said[0] & heard[0]).total() / max(1, heard[0].total())
-
-
-def _leads_during(levels: Levels, given: np.ndarray) -> np.ndarray:
-    """(channels,): each one's share of the lead within the given times. It parts speakers who say the same."""
-    steps = (given[~np.isnan(given).any(1)] / STEP_SECONDS).clip(0, len(levels.leads)).astype(int)
-    counts = sum((levels.leads[start:stop].sum(0) for start, stop in steps), np.zeros(levels.leads.shape[1]))
-    return counts / max(1, counts.sum())

@@ -36,6 +36,7 @@ _SAMPLE = 30  # utterances
 class Times:
     spans: np.ndarray  # (utterances, 2): when each is said, on the recording's clock; NaN if nothing is known
     stated: np.ndarray  # the same by the file alone, on the corrected clock
+    wider: np.ndarray  # to be used if words do not fit in the span; NaN if nothing speaks for that
     displaced: np.ndarray  # bool: whether it is said out of the script's order
     notes: tuple[str, ...] = ()
 
@@ -53,13 +54,18 @@ def check_times(turns: Turns, free: AlignedRecording) -> Times | None:
     clock = _confirmed(_best_heard(clocks, given, heard), given, heard)
     spans = _across_jumps(clock, given, weights)
 
-    moved = []
+    moved, wider = [], np.full(spans.shape, np.nan)
     for index in heard.strays(spans):
-        if heard.only_where_found(index, spans[index]):
-            (start, end), (first, last) = spans[index], heard.spans[index]
-            if max(start - first, last - end) > _FAR:
-                moved.append(index)
-            spans[index] = (first, last) if heard.whole[index] else (min(start, first), max(end, last))
+        if not heard.only_where_found(index, spans[index]):
+            continue
+        (start, end), (first, last) = spans[index], heard.spans[index]
+        both = min(start, first), max(end, last)
+        if first < end and start < last and not heard.is_at(index, heard.spans[index], _WELL_HEARD):
+            wider[index] = both  # the file is partly right, and the model is not sure
+            continue
+        if max(start - first, last - end) > _FAR:
+            moved.append(index)
+        spans[index] = (first, last) if heard.whole[index] else both
     displaced = np.zeros(len(turns), bool)
     for index, span in heard.misfiled(spans):
         spans[index], displaced[index] = span, True
@@ -76,7 +82,7 @@ def check_times(turns: Turns, free: AlignedRecording) -> Times | None:
             f"Heard far from the given time, and placed where heard: {len(wrong):,} of {len(turns):,} utterances, "
             f"first the one given at {given[wrong[0], 0]:,.1f} s."
         )
-    return Times(spans, clock(turns.given), displaced, tuple(filter(None, notes)))
+    return Times(spans, clock(turns.given), wider, displaced, tuple(filter(None, notes)))
 
 
 def _with_ends(given: np.ndarray) -> np.ndarray:
@@ -173,16 +179,10 @@ class _Heard:
         return bool(elsewhere) and self.is_at(index, span)
 
     def only_where_found(self, index: int, span: np.ndarray) -> bool:
-        """Whether the evidence overrules `span`. That takes more if the two meet, so that the file is partly right."""
         words, found = self._turns.words(index), self.spans[index]
         doubt = self._regrets[words] @ _outside(self._times[words], span)
-        meet = found[0] < span[1] and span[0] < found[1]
         gain = self.regret(index, span) - self.regret(index, found)
-        return (
-            gain > _CLEARLY + doubt
-            and self.is_at(index, found, _WELL_HEARD if meet else _HEARD)
-            and not self.also_at(index, span)
-        )
+        return gain > _CLEARLY + doubt and self.is_at(index, found) and not self.also_at(index, span)
 
     def misfiled(self, spans: np.ndarray) -> list[tuple[int, np.ndarray]]:
         """The utterances that were not found, but are heard in speech that was left over. A wrong time misfiles one."""

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 import alignscope as als
+from alignscope.speech.acoustic.builtin.labels import NATS_PER_UNIT, PAUSE
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording
 from alignscope.speech.text.transcript import Transcript
@@ -67,3 +68,12 @@ def discounted(emissions: Emissions, trust: np.ndarray) -> Emissions:
     log_probs = emissions.log_probs + ours[:, None]
     log_probs[:, emissions.blank] = np.logaddexp(log_probs[:, emissions.blank], theirs)
     return replace(emissions, log_probs=log_probs)
+
+
+def discounted_phones(costs: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """The same for the built-in model's phone scores, which are costs in a byte."""
+    with np.errstate(divide="ignore"):
+        ours, theirs = (np.rint(-np.log([trust, 1 - trust]) / NATS_PER_UNIT)).clip(0, 255).astype(np.uint8)
+    raised = np.minimum(costs, 255 - ours[:, None]) + ours[:, None]
+    raised[:, PAUSE] = np.minimum(raised[:, PAUSE], theirs)
+    return raised

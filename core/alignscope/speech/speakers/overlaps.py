@@ -27,6 +27,7 @@ from alignscope.speech.timing.confidence import ESTIMATED
 _TAKEN = 1e-3
 _HEARD = 1.5  # nats of regret for each token, at most
 _ANCHOR_REGRET = 0.7
+_USUAL_REGRET = 0.35
 _ANCHOR_TOKENS = 8  # a shorter run of words may be the other voice's
 _REACH = 0.2  # seconds around a voice in which it upsets the model
 _TOKEN_SECONDS = 0.075  # in usual speech
@@ -90,7 +91,9 @@ def align_overlaps(
     ]
     regrets = np.full(len(words), np.inf)
     regrets[in_main] = word_regrets(main) / word_sizes(main.transcript)
-    runs = list(_runs(turns, times, overlaps, words, regrets, main.emissions.duration))
+    # A weaker model, or noise, raises every word's regret.
+    scale = max(1.0, float(np.median(regrets[in_main])) / _USUAL_REGRET)
+    runs = list(_runs(turns, times, overlaps, words, regrets / scale, main.emissions.duration))
     settled = np.ones(len(words), bool)
     for run in runs:
         settled[run.words] = False

@@ -1,6 +1,6 @@
 """All the utterances that one set of emissions holds, aligned: a search without times, one with them, then overlaps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +19,7 @@ from alignscope.speech.speakers.overlaps import Overlaps, align_overlaps, trimme
 from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
 
+_WIDENING = np.array([-SLACK, SLACK])
 _JUDGED_WORDS = 30
 _CHANCE = 0.15  # a fit that any text reaches
 _LEAST_FIT_KEPT = 0.6  # windows that leave less of the free search's fit are wrong
@@ -46,8 +47,9 @@ def align_turns(
         overlaps = Overlaps(turns, times)
         chosen = ~overlaps.asides
         kept = turns.only(chosen)
+        search = partial(align_transcript, emissions, settings=settings, progress=share(progress, 0.5, 0.9), **how)
         with suppress(als.NoPathError):
-            main = _in_windows(emissions, kept, times.spans[chosen], settings, share(progress, 0.5, 0.9), **how)
+            main = _in_windows(search, kept, times.spans[chosen], times.wider[chosen])
             if overlaps:
                 words, of_asides = align_overlaps(turns, times, overlaps, main, settings)
                 words = trimmed(words)
@@ -62,25 +64,22 @@ def align_turns(
 
 
 def _in_windows(
-    emissions: Emissions, turns: Turns, spans: np.ndarray, settings: Settings, progress: Progress | None, **how: Any
+    search: Callable[..., AlignedRecording], turns: Turns, spans: np.ndarray, wider: np.ndarray
 ) -> AlignedRecording:
-    rows = np.column_stack([turns.edges[:-1], turns.edges[1:], np.add(spans, (-SLACK, SLACK))])
-    rows[:, 2:] = rows[:, 2:].clip(0, emissions.duration)
-    search = partial(align_transcript, emissions, turns.transcript, settings, **how)
-    timed = ~np.isnan(rows[:, 2])
-    result = search(windows=rows[timed], progress=progress)
-    if (unsaid := timed & _only_remnants(turns, result)).any():
-        rows[unsaid, 3] = rows[unsaid, 2]
-        return search(windows=rows[timed])
-    return result
+    """A second search widens the windows that cost words, and closes those of what was never said."""
 
+    def within(times: np.ndarray) -> AlignedRecording:
+        rows = np.column_stack([turns.edges[:-1], turns.edges[1:], times])
+        return search(turns.transcript, windows=rows[~np.isnan(times[:, 0])])
 
-def _only_remnants(turns: Turns, result: AlignedRecording) -> np.ndarray:
-    """The long utterances of which most is unspoken and the rest fits by chance, such as a recogniser's loop."""
+    result = within(first := spans + _WIDENING)
     sizes = np.diff(turns.edges)
     spoken = np.bincount(turns.owners, [word.span is not None for word in result.annotation.words]) / sizes
-    fits = np.array(_fits(turns, result), np.float64)
-    return (sizes >= _JUDGED_WORDS) & (spoken < 0.5) & (fits < _CHANCE * spoken)
+    second = np.where(((spoken < 1) & ~np.isnan(wider[:, 0]))[:, None], wider + _WIDENING, first)
+    # Most of a long utterance is unspoken, and the rest fits by chance: a recogniser's loop, say.
+    unsaid = (sizes >= _JUDGED_WORDS) & (spoken < 0.5) & (np.array(_fits(turns, result), float) < _CHANCE * spoken)
+    second[unsaid, 1] = second[unsaid, 0]
+    return result if np.array_equal(first, second, equal_nan=True) else within(second)
 
 
 def _as_it_is(turns: Turns, result: AlignedRecording, *notes: str) -> AlignedTurns:

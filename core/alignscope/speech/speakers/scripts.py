@@ -36,7 +36,7 @@ def align_script(
     """The main search, with every utterance's words in its annotation. If `judged`, a wrong text is refused."""
     spelled_for = heard if isinstance(heard, Emissions) else next(iter(heard.emissions.values()))
     turns = Turns.of(script, spelled_for, settings)
-    sources, channels = _sources(heard, turns, shared=bool(len(how.get("pins", ())) or how.get("alignment")))
+    sources, channels = _sources(heard, turns, settings, shared=bool(len(how.get("pins", ())) or how.get("alignment")))
     groups = {
         channel: turns.only(np.array([each == channel for each in channels])) for channel in dict.fromkeys(channels)
     }
@@ -84,10 +84,10 @@ def with_utterance_times(annotation: Annotation) -> Annotation:
 
 
 def _sources(
-    heard: Emissions | Channels, turns: Turns, *, shared: bool
+    heard: Emissions | Channels, turns: Turns, settings: Settings, *, shared: bool
 ) -> tuple[Mapping[Any, Emissions], Sequence[int | None]]:
     """The emissions by channel, and each utterance's channel. None stands for the recording as it was given."""
-    if isinstance(heard, Channels) and not shared and (channels := heard.of(turns)):
+    if isinstance(heard, Channels) and not shared and (channels := heard.of(turns, settings)):
         return heard.emissions, channels
     return {None: heard if isinstance(heard, Emissions) else heard.mixed()}, [None] * len(turns)
 
