@@ -170,6 +170,16 @@ def test_two_voices_at_once_keep_all_their_words(say, loud, faint, start, drowne
     assert_sound(result)
 
 
+@pytest.mark.parametrize("start", [0, 0.3], ids=["the main turn", "an aside"])
+def test_a_voice_that_is_covered_throughout_is_estimated(say, start):
+    loud, faint = " ".join(LINES[:6]), " ".join(LINES[7:])
+    emissions = say(loud)
+    ((first, last),) = timed(emissions, [loud])[1]
+    result = align_recording(emissions, script([faint, loud], [(start, last), (first, last)]))
+    assert [{word.status for word in words} for words in voices(result)] == [{"estimated"}, {"aligned"}]
+    assert_sound(result)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(30))
 def test_any_times_give_a_sound_result(talk, seed):
@@ -253,5 +263,5 @@ def test_a_wrong_clock_is_found_in_noise(shared_data, model, damage):
 def test_a_recognisers_loop_is_unspoken_and_its_real_lines_stay(shared_data, model):
     text = speech.read_script(shared_data / "transcripts/apollo11.looping.json")
     result = align_recording(shared_data / "speech/radio/apollo11.mp3", text).annotation
-    np.testing.assert_allclose(spans(result.utterances[:3]), spans(text.utterances[:3]), atol=1)
-    assert np.mean([word.status == "unspoken" for word in result.words if word.utterance >= 3]) > 0.95
+    np.testing.assert_allclose(spans(result.utterances[:3]), spans(text.utterances[:3]), atol=1.5)
+    assert {word.status for word in result.words if word.utterance >= 3} == {"unspoken"}

@@ -1,6 +1,5 @@
 """A speaker on each channel: telling it from ordinary stereo, finding whose each is, and ignoring crosstalk."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,10 +11,12 @@ from alignscope.annotation.model import Annotation, Utterance
 from alignscope.progress import Progress
 from alignscope.speech.acoustic.builtin.features import STEP_SECONDS as PHONE_STEP_SECONDS
 from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.alignment import align_transcript
+from alignscope.speech.costs import DEFAULT_COSTS
 from alignscope.speech.recording import Recording
 from alignscope.speech.settings import Settings
 from alignscope.speech.sources import audio_of, emissions_at_hand, emissions_of
-from alignscope.speech.speakers.hearing import SHARED, discounted, discounted_phones, grams, tokens_of
+from alignscope.speech.speakers.hearing import SHARED, discounted, discounted_phones
 from alignscope.speech.speakers.passes import align_turns
 from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
@@ -31,8 +32,8 @@ _SPEECH_RANGE = 25  # decibels below the peak
 _MOST_GAIN = 12  # by which a quiet channel is raised to the others
 _LEAD = 4  # by which a channel must be the loudest
 _CROSSTALK_TRUST = 0.01
-_GRAMS = (3, 6, 12)
-_UNDECIDED = 0.3
+_UNDECIDED = 0.15
+_DECIDED_WORDS = 0.8  # the share whose speakers must have a clear channel
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,33 +108,41 @@ class Channels:
 
     def of(self, turns: Turns, settings: Settings) -> list[int] | None:
         """Each utterance's channel, or None if the speakers have none of their own."""
-        return self.stated or self._by_text(turns) or self._by_level(turns, settings)
+        if self.stated:
+            return self.stated
+        scores = self._fits(turns, settings)
+        if not (clear := _is_clear(scores)).all():
+            scores[~clear] += self._loudness(turns, settings)[~clear] / 2
+            if _is_clear(scores)[turns.speakers[turns.owners]].mean() < _DECIDED_WORDS:
+                return None
+        channels: list[int] = np.array(list(self.emissions))[scores.argmax(1)][turns.speakers].tolist()
+        return channels
 
-    def _by_text(self, turns: Turns) -> list[int] | None:
-        """The channel on which most of a speaker's text is read."""
-        readings = {channel: _counts([each.heard_tokens()]) for channel, each in self.emissions.items()}
-        scores = []
-        for speaker in range(turns.speakers.max() + 1):
-            own = np.flatnonzero(turns.speakers == speaker)
-            said = _counts([tokens_of(turns.transcript, turns.words(index)) for index in own])
-            scores.append([_share(said, reading) for reading in readings.values()])
-        return self._chosen(turns, np.array(scores), 1.0)
+    def _fits(self, turns: Turns, settings: Settings) -> np.ndarray:
+        """(speakers, channels): how well the text of each fits each."""
+        lenient = replace(settings, verbatim=False, costs=DEFAULT_COSTS)
+        texts = [turns.only(turns.speakers == speaker).transcript for speaker in range(turns.speakers.max() + 1)]
+        fits = [
+            [
+                align_transcript(emissions, text, lenient).fit.of(0, len(text)) or 0.0
+                for emissions in self.emissions.values()
+            ]
+            for text in texts
+        ]
+        return np.array(fits)
 
-    def _by_level(self, turns: Turns, settings: Settings) -> list[int] | None:
-        """The loudest under a speaker's words, in the mean of all. For a model that reads badly, or equal texts."""
+    def _loudness(self, turns: Turns, settings: Settings) -> np.ndarray:
+        """(speakers, channels): each channel's share of the lead under each speaker's words, aligned to the mean.
+
+        It tells for those who say the same as another, or very little.
+        """
         words = align_turns(self.mixed(), turns, settings).words
         leads = self.levels.leads[:, list(self.emissions)]
         counts = np.zeros((turns.speakers.max() + 1, leads.shape[1]))
         for word, speaker in zip(words, turns.speakers[turns.owners], strict=True):
             if word.span:
                 counts[speaker] += leads[int(word.span[0] / STEP_SECONDS) : int(word.span[1] / STEP_SECONDS) + 1].sum(0)
-        return self._chosen(turns, counts / counts.sum(1, keepdims=True).clip(1), 0.8)
-
-    def _chosen(self, turns: Turns, scores: np.ndarray, needed: float) -> list[int] | None:
-        """From (speakers, channels) scores, if the best is clear for the `needed` share of the words."""
-        second, best = np.sort(scores)[:, -2:].T
-        channels: list[int] = np.array(list(self.emissions))[scores.argmax(1)][turns.speakers].tolist()
-        return channels if (best - second > _UNDECIDED)[turns.speakers[turns.owners]].mean() >= needed else None
+        return counts / counts.sum(1, keepdims=True).clip(1)
 
 
 def separate_channels(
@@ -192,11 +201,6 @@ def _widened(steps: np.ndarray, reach: int) -> np.ndarray:
     return np.convolve(steps, np.ones(2 * reach + 1))[reach:-reach] > 0
 
 
-def _counts(texts: Sequence[np.ndarray]) -> list[Counter[tuple[int, ...]]]:
-    return [Counter(gram for text in texts for gram in grams(text.tolist(), length)) for length in _GRAMS]
-
-
-def _share(said: Sequence[Counter[tuple[int, ...]]], heard: Sequence[Counter[tuple[int, ...]]]) -> float:
-    """How much of a text is in a reading, for runs of each length. Of two readings that hold it, the shorter wins."""
-    shares = [(ours & theirs).total() / max(1, ours.total()) for ours, theirs in zip(said, heard, strict=True)]
-    return sum(shares) + (said[0] & heard[0]).total() / max(1, heard[0].total())
+def _is_clear(scores: np.ndarray) -> np.ndarray:
+    second, best = np.sort(scores)[:, -2:].T
+    return best - second > _UNDECIDED

@@ -38,6 +38,7 @@ class Times:
     stated: np.ndarray  # the same by the file alone, on the corrected clock
     wider: np.ndarray  # to be used if words do not fit in the span; NaN if nothing speaks for that
     displaced: np.ndarray  # bool: whether it is said out of the script's order
+    sureness: np.ndarray  # from 0 to 1: how well the search without times heard it
     notes: tuple[str, ...] = ()
 
 
@@ -82,7 +83,7 @@ def check_times(turns: Turns, free: AlignedRecording) -> Times | None:
             f"Heard far from the given time, and placed where heard: {len(wrong):,} of {len(turns):,} utterances, "
             f"first the one given at {given[wrong[0], 0]:,.1f} s."
         )
-    return Times(spans, clock(turns.given), wider, displaced, tuple(filter(None, notes)))
+    return Times(spans, clock(turns.given), wider, displaced, heard.sureness, tuple(filter(None, notes)))
 
 
 def _with_ends(given: np.ndarray) -> np.ndarray:

@@ -1,9 +1,10 @@
 """Two voices at once, in one channel.
 
 A path through the trellis gives each frame to one word. So an utterance that lies mostly within another speaker's is
-an *aside*, and is kept out of the main search. Then the asides, and the words that another voice disturbed, are
-aligned again, between the words that were heard well. There, any spike may be the other voice's, and costs next to
-nothing to pass over. A word that the model still does not hear is `estimated`.
+an *aside*, and is kept out of the main search; of two that cover each other, it is the one that is heard worse. Then
+the asides, and the words that another voice disturbed, are aligned again, between the words that were heard well.
+There, any spike may be the other voice's, and costs next to nothing to pass over. A word that the model still does not
+hear is `estimated`.
 """
 
 import heapq
@@ -28,6 +29,7 @@ _TAKEN = 1e-3
 _HEARD = 1.5  # nats of regret for each token, at most
 _ANCHOR_REGRET = 0.7
 _USUAL_REGRET = 0.35
+_MOST_LENIENCE = 3
 _ANCHOR_TOKENS = 8  # a shorter run of words may be the other voice's
 _REACH = 0.2  # seconds around a voice in which it upsets the model
 _TOKEN_SECONDS = 0.075  # in usual speech
@@ -55,7 +57,10 @@ class Overlaps:
                 if speaker != turns.speakers[index]:
                     self.others.setdefault(index, []).append(spans[other])
                     self.others.setdefault(other, []).append(spans[index])
-                    self.asides[index] |= not self.asides[other] and spans[other, 1] > (start + end) / 2
+                    if not self.asides[[index, other]].any() and spans[other, 1] > (start + end) / 2:
+                        mutual = min(end, spans[other, 1]) - start > (spans[other, 1] - spans[other, 0]) / 2
+                        fainter = mutual and times.sureness[other] < times.sureness[index]
+                        self.asides[other if fainter else index] = True
             if end >= spans[latest.get(turns.speakers[index], index), 1]:
                 latest[turns.speakers[index]] = index
         self.asides[0] &= not self.asides.all()  # the main search needs something
@@ -91,8 +96,9 @@ def align_overlaps(
     ]
     regrets = np.full(len(words), np.inf)
     regrets[in_main] = word_regrets(main) / word_sizes(main.transcript)
-    # A weaker model, or noise, raises every word's regret.
-    scale = max(1.0, float(np.median(regrets[in_main])) / _USUAL_REGRET)
+    regrets[[word.span is None for word in words]] = np.inf
+    usual = regrets[np.isfinite(regrets)]  # a weaker model, or noise, raises every word's
+    scale = np.clip(np.median(usual) / _USUAL_REGRET, 1, _MOST_LENIENCE) if len(usual) else 1
     runs = list(_runs(turns, times, overlaps, words, regrets / scale, main.emissions.duration))
     settled = np.ones(len(words), bool)
     for run in runs:
