@@ -36,7 +36,8 @@ _TOKEN_SECONDS = 0.075  # in usual speech
 _LEEWAY = 0.3  # seconds by which a word may leave the place that an even pace gives it
 _SHORTEST_PAUSE = 0.1
 _USUAL_EDGES = np.array([-0.04, 0.1])  # seconds from a word's spikes
-_SPREAD = 0.1  # seconds: about the error of an estimated boundary
+_SPREAD = 0.05  # seconds: about the error of an estimated boundary
+_SPREAD_GROWTH = 0.03  # and this for each second of its run
 
 
 class Overlaps:
@@ -305,10 +306,12 @@ def _completed(run: _Run, old: list[Word], found: list[Word | None]) -> list[Wor
             end = min(end, float(spans[at + 1, 0])) if at + 1 < len(old) and at + 1 not in heard else end
             words.append(retimed(heard[at], start, end))
         else:
-            words.append(_estimated(word, start, end))
+            words.append(_estimated(word, start, end, _SPREAD + _SPREAD_GROWTH * float(np.ptp(run.expected))))
     return words
 
 
-def _estimated(word: Word, start: float, end: float) -> Word:
-    timed = Word(word.text, start, end, "estimated", 0.0, ESTIMATED, start_spread=_SPREAD, end_spread=_SPREAD)
+def _estimated(word: Word, start: float, end: float, spread: float) -> Word:
+    timed = Word(
+        word.text, start, end, "estimated", 0.0, ESTIMATED, start_spread=round(spread, 5), end_spread=round(spread, 5)
+    )
     return replace(timed, line=word.line, separator=word.separator)
