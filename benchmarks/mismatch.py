@@ -9,7 +9,7 @@ Where it is affordable, the score is checked against that of the same search wit
 
 import math
 import multiprocessing
-import resource
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -88,7 +88,11 @@ def ten_hours(data: Path | None, permuted: bool, book: bool) -> tuple[float, flo
     began = time.perf_counter()
     if not job.align():
         raise SystemExit("Ten hours were refused.")
-    return time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    seconds, status = time.perf_counter() - began, Path("/proc/self/status")
+    # Not getrusage, whose peak a new process inherits from its parent.
+    return seconds, int(
+        re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]
+    ) * 1024 / 1e9 if status.exists() else math.nan
 
 
 def in_new_process(call: Callable, *arguments: object) -> tuple[float, float]:
