@@ -23,7 +23,7 @@ from alignscope.speech.settings import Settings
 from alignscope.speech.speakers.given_times import SLACK, Times
 from alignscope.speech.speakers.hearing import SHARED, discounted, word_regrets, word_sizes
 from alignscope.speech.speakers.turns import Turns, excerpt
-from alignscope.speech.timing.confidence import ESTIMATED
+from alignscope.speech.timing.confidence import ESTIMATED, UNSPOKEN
 
 _TAKEN = 1e-3
 _HEARD = 1.5  # nats of regret for each token, at most
@@ -86,13 +86,13 @@ class _Run:
 
 
 def align_overlaps(
-    turns: Turns, times: Times, overlaps: Overlaps, main: AlignedRecording, settings: Settings
+    turns: Turns, times: Times, overlaps: Overlaps, main: AlignedRecording, chosen: np.ndarray, settings: Settings
 ) -> tuple[list[Word], dict[int, float | None]]:
-    """The words of all the utterances, and the fit of each aside. `main` has aligned the others."""
-    in_main = ~overlaps.asides[turns.owners]
+    """The words of all the utterances, and the fit of each aside. `main` has aligned those that are `chosen`."""
+    in_main = chosen[turns.owners]
     aligned = iter(main.annotation.words)
     words = [
-        next(aligned) if known else Word(text, status="unspoken", confidence=0.0, line=line, separator=separator)
+        next(aligned) if known else Word(text, None, None, "unspoken", 0.0, UNSPOKEN, line=line, separator=separator)
         for known, (text, separator, line) in zip(in_main, turns.transcript.written, strict=True)
     ]
     regrets = np.full(len(words), np.inf)

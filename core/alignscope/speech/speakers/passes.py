@@ -14,7 +14,7 @@ from alignscope.progress import Progress
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording, align_transcript
 from alignscope.speech.settings import Settings
-from alignscope.speech.speakers.given_times import NOT_USED, SLACK, check_times
+from alignscope.speech.speakers.given_times import NOT_USED, SLACK, Times, check_times
 from alignscope.speech.speakers.overlaps import Overlaps, align_overlaps, trimmed, uncovered
 from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
@@ -44,42 +44,56 @@ def align_turns(
     if not timed:
         return _as_it_is(turns, free)
     if times := check_times(turns, free):
-        overlaps = Overlaps(turns, times)
-        chosen = ~overlaps.asides
-        kept = turns.only(chosen)
         search = partial(align_transcript, emissions, settings=settings, progress=share(progress, 0.5, 0.9), **how)
         with suppress(als.NoPathError):
-            main = _in_windows(search, kept, times.spans[chosen], times.wider[chosen])
-            if overlaps:
-                words, of_asides = align_overlaps(turns, times, overlaps, main, settings)
-                words = trimmed(words)
-                of_main = iter(_fits(kept, main))
-                fits = [next(of_main) if known else of_asides.get(index, 0.0) for index, known in enumerate(chosen)]
-                untranscribed = uncovered(main.annotation.untranscribed, words, emissions)
-                notes = times.notes + _drowned(turns, words)
-                return AlignedTurns(main, max(main, free, key=_fit), words, untranscribed, fits, notes)
-            if _fit(main) >= _LEAST_FIT_KEPT * _fit(free):
-                return _as_it_is(turns, main, *times.notes)
+            if aligned := _with_times(search, turns, times, free, settings):
+                return aligned
     return _as_it_is(turns, free, NOT_USED)
 
 
-def _in_windows(
-    search: Callable[..., AlignedRecording], turns: Turns, spans: np.ndarray, wider: np.ndarray
-) -> AlignedRecording:
-    """A second search widens the windows that cost words, and closes those of what was never said."""
+def _with_times(
+    search: Callable[..., AlignedRecording], turns: Turns, times: Times, free: AlignedRecording, settings: Settings
+) -> AlignedTurns | None:
+    """A second search widens the windows that cost words, and leaves out what was never said."""
 
-    def within(times: np.ndarray) -> AlignedRecording:
-        rows = np.column_stack([turns.edges[:-1], turns.edges[1:], times])
-        return search(turns.transcript, windows=rows[~np.isnan(times[:, 0])])
+    def within(spans: np.ndarray, chosen: np.ndarray) -> AlignedRecording:
+        kept = turns.only(chosen)
+        rows = np.column_stack([kept.edges[:-1], kept.edges[1:], spans[chosen] + _WIDENING])
+        return search(kept.transcript, windows=rows[~np.isnan(rows[:, 2])])
 
-    result = within(first := spans + _WIDENING)
+    overlaps = Overlaps(turns, times)
+    chosen = ~overlaps.asides
+    main = judged = within(times.spans, chosen)
+    spoken, unsaid = np.ones(len(turns)), np.zeros(len(turns), bool)
+    spoken[chosen], unsaid[chosen] = _spoken_and_unsaid(turns.only(chosen), main)
+    unsaid &= (chosen & ~unsaid).any()
+    cramped = (spoken < 1) & ~np.isnan(times.wider[:, 0])
+    if cramped.any() or unsaid.any():
+        chosen &= ~unsaid
+        overlaps.asides |= unsaid & np.isin(np.arange(len(turns)), list(overlaps.others))
+        main = within(np.where(cramped[:, None], times.wider, times.spans), chosen)
+        judged = judged if unsaid.any() else main
+    if not overlaps and _fit(main) < _LEAST_FIT_KEPT * _fit(free):
+        return None
+    if not overlaps and chosen.all():
+        return _as_it_is(turns, main, *times.notes)
+    words, of_asides = align_overlaps(turns, times, overlaps, main, chosen, settings)
+    of_main = iter(_fits(turns.only(chosen), main))
+    fits = [next(of_main) if known else of_asides.get(index, 0.0) for index, known in enumerate(chosen)]
+    untranscribed = uncovered(main.annotation.untranscribed, words := trimmed(words), main.emissions)
+    notes = times.notes + _drowned(turns, words)
+    return AlignedTurns(main, max(judged, free, key=_fit), words, untranscribed, fits, notes)
+
+
+def _spoken_and_unsaid(turns: Turns, result: AlignedRecording) -> tuple[np.ndarray, np.ndarray]:
+    """Each utterance's share of spoken words; and whether it is long, mostly unspoken, and else fits only by chance.
+
+    Such a one, a recogniser's loop say, would take its neighbours' doubtful words with it.
+    """
     sizes = np.diff(turns.edges)
     spoken = np.bincount(turns.owners, [word.span is not None for word in result.annotation.words]) / sizes
-    second = np.where(((spoken < 1) & ~np.isnan(wider[:, 0]))[:, None], wider + _WIDENING, first)
-    # Most of a long utterance is unspoken, and the rest fits by chance: a recogniser's loop, say.
-    unsaid = (sizes >= _JUDGED_WORDS) & (spoken < 0.5) & (np.array(_fits(turns, result), float) < _CHANCE * spoken)
-    second[unsaid, 1] = second[unsaid, 0]
-    return result if np.array_equal(first, second, equal_nan=True) else within(second)
+    fits = np.array(_fits(turns, result), np.float64)
+    return spoken, (sizes >= _JUDGED_WORDS) & (spoken < 0.5) & (fits <= _CHANCE * spoken)
 
 
 def _as_it_is(turns: Turns, result: AlignedRecording, *notes: str) -> AlignedTurns:
