@@ -193,8 +193,10 @@ class Survey:
         pieces = self._pieces(stretch, path)
         scores = np.array(contrast(self.emissions, self.transcript, pieces))
         doubtful = np.array([Contrast(*piece).evidence < _NO_EVIDENCE for piece in scores.T], bool)
-        short, outermost = pieces.sizes < _FEWEST_WORDS, np.isin(np.arange(len(doubtful)), [0, len(doubtful) - 1])
-        for first, stop in runs(np.where(short, ~outermost, doubtful)):  # the outermost go on from their neighbours
+        doubtful[1:-1] |= doubtful[:-2] & doubtful[2:] & (pieces.sizes[1:-1] <= LUCKY_WORDS + 1)
+        for end in slice(1), slice(-1, None):  # a few words there go on from their neighbours
+            doubtful[end] &= pieces.sizes[end] >= _FEWEST_WORDS
+        for first, stop in runs(doubtful):
             words = pieces.words[pieces.edges[first] : pieces.edges[stop]] - stretch.first_word
             together, span = Contrast(*scores[:, first:stop]), words[-1] + 1 - words[0]
             picked = len(words) < span / 2 and together.evidence < _PROBE_EVIDENCE
