@@ -3,6 +3,7 @@
 import io
 import re
 import shutil
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ from playwright.sync_api import expect
 import alignscope as als
 from alignscope.speech import Transcript, examples
 from browser.pages import NAMED, Explorer
+
+HAS_TORCHAUDIO = find_spec("torchaudio") is not None
 
 
 @pytest.fixture
@@ -31,8 +34,9 @@ def test_the_first_screen_shows_the_best_path_and_a_drag_moves_it_before_the_but
     assert explorer.data("best path", "y") == als.align(emissions.log_probs, tokens).states.tolist()
     for control in *page.get_by_role("slider").all(), page.get_by_role("tab", name="Compare"):
         expect(control).to_be_in_viewport(ratio=1)
-    expect(explorer.row("torchaudio 2")).to_contain_text("Identical.")
-    explorer.until("torchaudio", "y", "values.length > 0")
+    if HAS_TORCHAUDIO:
+        expect(explorer.row("torchaudio 2")).to_contain_text("Identical.")
+        explorer.until("torchaudio", "y", "values.length > 0")
     page.evaluate(f"() => {{ window.heat = {NAMED}('emission image').data }}")
 
     explorer.press_on("Skip cost, all tokens")(0.15)
@@ -43,7 +47,8 @@ def test_the_first_screen_shows_the_best_path_and_a_drag_moves_it_before_the_but
     assert explorer.data("moved", "left") and len(explorer.data("skip", "x")) > 0
     page.mouse.up()
 
-    expect(page.get_by_text("torchaudio knows only ctc without skips")).to_be_visible()
+    if HAS_TORCHAUDIO:
+        expect(page.get_by_text("torchaudio knows only ctc without skips")).to_be_visible()
     expect(page.get_by_title(re.compile("The path changes at")).first).to_be_visible()
     page.get_by_role("button", name="corridor").click()
     page.wait_for_function(f"!{NAMED}('trellis').renderers.find((r) => r.glyph.tags[0] == 'corridor').visible")
@@ -63,6 +68,7 @@ def test_a_clicked_word_gets_its_own_slider_with_its_flip_point(explorer):
 
 
 def test_the_tie_example_shows_torchaudios_fault_from_the_verdict_to_the_arithmetic(explorer):
+    pytest.importorskip("torchaudio")
     page = explorer.page
     explorer.choose("Recording", examples.TIE_TITLE)
     expect(explorer.row("torchaudio 2")).to_contain_text("Worse than ours by 1.")
@@ -161,14 +167,16 @@ def test_of_a_long_recording_only_the_viewport_is_sent_down_to_single_cells(serv
     page = explorer.page
     assert len(explorer.data("best path", "x")) < 1200
     assert page.evaluate(f"{NAMED}('trellis image').data.image[0].length") < 250_000
-    expect(explorer.row("torchaudio 2")).to_contain_text("Zoom in")
+    if HAS_TORCHAUDIO:
+        expect(explorer.row("torchaudio 2")).to_contain_text("Zoom in")
 
     page.mouse.move(*explorer.point("emissions", seconds / 3, 10))
     while page.evaluate(f"{NAMED}('time').end - {NAMED}('time').start") > 0.4:
         page.mouse.wheel(0, -120)
     explorer.until("cell numbers", "text", "values.length > 0")
     assert explorer.data("best path", "x")[0] == pytest.approx(seconds / 3, abs=5)
-    expect(explorer.row("torchaudio 2")).to_contain_text("Identical.")
+    if HAS_TORCHAUDIO:
+        expect(explorer.row("torchaudio 2")).to_contain_text("Identical.")
 
     explorer.choose("Recording", "short")
     explorer.until("best path", "x", "values[0] < 0.02")
