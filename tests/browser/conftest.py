@@ -8,7 +8,15 @@ import pytest
 from benchmarks.browser import chromium, serving
 from playwright.sync_api import expect
 
+from alignscope.speech import align_recording, examples
+
 expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_kernels():
+    """So that no page is waited for while its server compiles the pipeline."""
+    align_recording(examples.EMISSIONS, examples.TRANSCRIPT)
 
 
 @pytest.fixture(scope="module")

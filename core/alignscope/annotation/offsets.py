@@ -14,7 +14,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
-from alignscope.annotation.model import Annotation, Interval, Utterance, Word, by_speaker
+from alignscope.annotation.model import Annotation, Utterance, Word, by_speaker
+from alignscope.annotation.transforms import retimed
 from alignscope.errors import InputError
 from alignscope.files import StrPath, atomic_write, read_text
 
@@ -24,7 +25,6 @@ LARGEST = 1.0  # seconds
 _APPLIED = "offsets"  # the key in `Annotation.metadata`
 _KINDS = ("after_pause", "between_words", "before_pause")
 _Seconds = Annotated[float, msgspec.Meta(ge=-LARGEST, le=LARGEST)]
-_Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class Offsets:
             return time if time in fixed else round(min(max(time + getattr(self, kind), earliest), latest), 6)
 
         for (at, (start_kind, end_kind)), span in zip(kinds.items(), spans, strict=True):
-            words[at] = _stretched(words[at], span, (moved(span[0], start_kind), moved(span[1], end_kind)))
+            words[at] = retimed(words[at], moved(span[0], start_kind), moved(span[1], end_kind))
 
 
 def held_out_errors(pairs: Sequence[tuple[Annotation, Annotation]]) -> tuple[float, float] | None:
@@ -146,20 +146,3 @@ def _refitted(annotation: Annotation, words: Sequence[Word]) -> tuple[Utterance,
             edges = {edge: getattr(new, edge) for edge in ("start", "end") if getattr(was, edge) == getattr(old, edge)}
             utterances[at] = replace(utterances[at], **edges)
     return tuple(utterances)
-
-
-def _stretched(word: Word, old: _Span, new: _Span) -> Word:
-    """The word at its new place, its tokens and phones in proportion."""
-    if old == new or old[0] == old[1]:
-        return word
-
-    def mapped(time: float) -> float:
-        if time in old:  # exactly, so that the phones still fill it
-            return new[old.index(time)]
-        return round(new[0] + (time - old[0]) * (new[1] - new[0]) / (old[1] - old[0]), 6)
-
-    tokens, phones = (
-        tuple(Interval(part.text, mapped(part.start), mapped(part.end)) for part in parts)
-        for parts in (word.tokens, word.phones)
-    )
-    return replace(word, start=new[0], end=new[1], tokens=tokens, phones=phones)

@@ -126,3 +126,32 @@ def _retimed(annotation: Annotation, moved: Callable[[float], float], *more: str
         untranscribed=tuple(map(retimed, annotation.untranscribed)),
         utterances=tuple(map(retimed, annotation.utterances)),
     )
+
+
+def retimed(word: Word, start: float, end: float) -> Word:
+    """The word at other times, which its tokens and phones still fill."""
+    if word.span == (start, end):
+        return word
+    tokens, phones = (_refitted(parts, word.span, start, end) for parts in (word.tokens, word.phones))
+    return replace(word, start=start, end=end, tokens=tokens, phones=phones)
+
+
+def _refitted(
+    parts: tuple[Interval, ...], old: tuple[float, float] | None, start: float, end: float
+) -> tuple[Interval, ...]:
+    """The inner boundaries stay if they can, and are scaled with the word otherwise."""
+    if not (old and parts):
+        return parts
+    fitted = list(parts)
+    if not (start < parts[0].end and parts[-1].start < end and start < old[1] and old[0] < end):
+        scale = (end - start) / max(old[1] - old[0], 1e-6)
+
+        def moved(time: float) -> float:
+            return min(max(start + (time - old[0]) * scale, start), end)
+
+        fitted = [Interval(part.text, moved(part.start), moved(part.end)) for part in parts]
+    if parts[0].start <= old[0] or fitted[0].start < start:
+        fitted[0] = replace(fitted[0], start=start)
+    if parts[-1].end >= old[1] or fitted[-1].end > end:
+        fitted[-1] = replace(fitted[-1], end=end)
+    return tuple(fitted)

@@ -13,7 +13,7 @@ from alignscope.annotation.offsets import Offsets
 from alignscope.annotation.transforms import shifted
 from alignscope.errors import InputError, MismatchError
 from alignscope.files import StrPath
-from alignscope.progress import Progress
+from alignscope.progress import Progress, Stages
 from alignscope.speech import advice
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording, align_transcript
@@ -26,9 +26,9 @@ from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
 from alignscope.speech.sources import audio_of, emissions_of, emissions_of_audio
 from alignscope.speech.speakers.channels import Channels, separate_channels
 from alignscope.speech.speakers.notes import mismatches
-from alignscope.speech.speakers.progress import Stages
 from alignscope.speech.speakers.scripts import align_script, with_utterance_times
-from alignscope.speech.text.readings import check_language
+from alignscope.speech.speakers.turn_edges import within_turns
+from alignscope.speech.text.languages import check_language
 from alignscope.speech.text.script import Script, read_script, script_of
 from alignscope.speech.text.transcript import Transcript
 from alignscope.speech.timing.phones.second_pass import second_pass
@@ -187,7 +187,8 @@ def _completed(
     result: AlignedRecording, recording: Recording | None, text: Script | Transcript | None, settings: Settings
 ) -> AlignedRecording:
     """The result on the recording's own clock, under its name, and with what its transcript's file held besides."""
-    annotation = settings.offsets.apply(result.annotation) if settings.offsets else result.annotation
+    annotation = within_turns(result.annotation, result.emissions.frame_seconds)
+    annotation = settings.offsets.apply(annotation) if settings.offsets else annotation
     hints = []
     if recording and recording.has_sound:
         poor = annotation.fit is not None and annotation.fit < POOR

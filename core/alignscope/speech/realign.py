@@ -11,7 +11,7 @@ from itertools import compress, groupby, pairwise
 import alignscope as als
 from alignscope.annotation.model import Annotation, Untranscribed, Word
 from alignscope.annotation.review import Alternative, Document, Entry, Window
-from alignscope.annotation.review.draft import retimed
+from alignscope.annotation.transforms import retimed
 from alignscope.errors import AlignscopeError
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import Costs

@@ -9,7 +9,7 @@ import numpy as np
 
 import alignscope as als
 from alignscope.errors import InputError
-from alignscope.progress import Progress
+from alignscope.progress import Progress, share
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import Costs, trellis_options
 from alignscope.speech.matching.survey import Survey, runs
@@ -54,9 +54,9 @@ class Search:
 
     def run(self, progress: Progress | None = None) -> Found:
         """The first path shows which words were said in another reading, and then there is a second."""
-        found = self._once(self.transcript, _share(progress, 0.0, 0.6))
+        found = self._once(self.transcript, share(progress, 0.0, 0.6))
         if choices := choose_readings(self.emissions, found.transcript, found.alignment, self.frames[0], self.costs):
-            found = self._once(self.transcript.with_readings(choices), _share(progress, 0.6, 1.0))
+            found = self._once(self.transcript.with_readings(choices), share(progress, 0.6, 1.0))
         return found
 
     def _once(self, transcript: Transcript, progress: Progress | None) -> Found:
@@ -64,7 +64,7 @@ class Search:
         if len(transcript) and math.isfinite(sum(astuple(self.costs))):
             held = np.array([self._word_of(als.Pin(*pin).token) for pin in self.pins], np.int64)
             survey = Survey(self.emissions, transcript, self.frames, self.costs, self._allowed(held), self._surveyed)
-            spoken, other, anchors = survey.findings(_share(progress, 0.0, 0.5))
+            spoken, other, anchors = survey.findings(share(progress, 0.0, 0.5))
             spoken[held] = True
             passages = runs(~spoken)
             # Speech in the place of a passage lies before it.
@@ -136,7 +136,3 @@ def _told(transcript: Transcript, passages: np.ndarray, breaks: np.ndarray) -> T
     if np.array_equal(passages, transcript.passages) and np.array_equal(breaks, transcript.breaks):
         return transcript
     return replace(transcript, passages=passages, breaks=breaks)
-
-
-def _share(progress: Progress | None, start: float, stop: float) -> Progress | None:
-    return progress and (lambda done: progress(start + done * (stop - start)))

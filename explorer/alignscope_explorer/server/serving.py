@@ -78,3 +78,4 @@ def _warm_up() -> None:
     trellis = solve(example, example.options).trellis
     trellis.picture("loss", (0, 1), (0, 1), (1, 1))
     trellis.path_ties()
+    loading.with_text(example, example.emissions.text or "")  # and what the first dropped file needs

@@ -10,9 +10,10 @@ from itertools import accumulate, pairwise
 from alignscope.annotation.model import Untranscribed, Word
 from alignscope.annotation.review.comparison import Alternative
 from alignscope.annotation.review.document import Edge, Span, in_order, timed_neighbour
-from alignscope.annotation.review.draft import SHORTEST, SQUEEZED, Draft, retimed, said_like, unspoken
+from alignscope.annotation.review.draft import SHORTEST, SQUEEZED, Draft, said_like, unspoken
 from alignscope.annotation.review.reconcile import bring_back, twin_of
 from alignscope.annotation.review.retyping import retype as retype
+from alignscope.annotation.transforms import retimed
 from alignscope.errors import InputError, LimitError
 
 TOUCHING = 1e-6

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from alignscope.annotation.model import Annotation, Utterance
-from alignscope.progress import Progress
+from alignscope.progress import Progress, share
 from alignscope.speech.acoustic.builtin.features import STEP_SECONDS as PHONE_STEP_SECONDS
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import align_transcript
@@ -18,7 +18,6 @@ from alignscope.speech.settings import Settings
 from alignscope.speech.sources import audio_of, emissions_at_hand, emissions_of
 from alignscope.speech.speakers.hearing import SHARED, discounted, discounted_phones
 from alignscope.speech.speakers.passes import align_turns
-from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
 from alignscope.speech.text.script import Script
 

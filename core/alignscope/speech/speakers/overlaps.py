@@ -16,7 +16,7 @@ import numpy as np
 
 import alignscope as als
 from alignscope.annotation.model import Untranscribed, Word
-from alignscope.annotation.review.draft import retimed
+from alignscope.annotation.transforms import retimed
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording, align_transcript
 from alignscope.speech.settings import Settings

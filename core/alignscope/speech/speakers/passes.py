@@ -10,13 +10,12 @@ import numpy as np
 
 import alignscope as als
 from alignscope.annotation.model import Untranscribed, Word
-from alignscope.progress import Progress
+from alignscope.progress import Progress, share
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording, align_transcript
 from alignscope.speech.settings import Settings
 from alignscope.speech.speakers.given_times import NOT_USED, SLACK, Times, check_times
 from alignscope.speech.speakers.overlaps import Overlaps, align_overlaps, trimmed, uncovered
-from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
 
 _WIDENING = np.array([-SLACK, SLACK])

@@ -9,7 +9,7 @@ import numpy as np
 
 from alignscope.annotation.model import Annotation, Word
 from alignscope.errors import MismatchError
-from alignscope.progress import Progress
+from alignscope.progress import Progress, share
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording
 from alignscope.speech.fit import overall
@@ -17,7 +17,6 @@ from alignscope.speech.settings import Settings
 from alignscope.speech.speakers.channels import Channels
 from alignscope.speech.speakers.overlaps import trimmed
 from alignscope.speech.speakers.passes import AlignedTurns, align_turns
-from alignscope.speech.speakers.progress import share
 from alignscope.speech.speakers.turns import Turns
 from alignscope.speech.text.script import Script
 from alignscope.speech.timing.phones.second_pass import second_pass

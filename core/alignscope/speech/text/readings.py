@@ -11,7 +11,6 @@ from itertools import islice, product
 
 import regex
 
-from alignscope.speech.text.languages import check_language as check_language
 from alignscope.speech.text.languages import reads_numbers
 from alignscope.speech.text.words import SPOKEN_SYMBOLS
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from alignscope.annotation.model import Annotation, Interval, Word
-from alignscope.annotation.review.draft import retimed
+from alignscope.annotation.transforms import retimed
 from alignscope.errors import InputError, NoPathError
 from alignscope.speech.acoustic.builtin.features import STEP_SECONDS
 from alignscope.speech.acoustic.builtin.labels import N_STATES, NATS_PER_UNIT, PAUSE
