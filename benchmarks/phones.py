@@ -2,7 +2,7 @@
 
     python -m benchmarks.phones --data FOLDER [--others] [--fit]
 
-FOLDER holds human/ (SPEAKER-*.flac, each with .txt and a .TextGrid of words and phones) and boundaries/.
+FOLDER holds human/ (SPEAKER-*.flac, each with a .txt and a .TextGrid), boundaries/, speech/ and call/.
 Each speaker of human/ is aligned with offsets that were fitted on the other speakers.
 """
 
@@ -22,6 +22,7 @@ import soxr
 from alignscope import annotation
 from alignscope.annotation import Annotation, Interval, Word
 from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
+from alignscope.errors import MismatchError
 from alignscope.speech import DEFAULT_MODEL, Transcript, align_recording, compute_emissions
 from alignscope.speech.acoustic.builtin.features import RATE
 from alignscope.speech.text.lexicon.lexicon import Lexicon
@@ -171,6 +172,21 @@ def pocketsphinx_results(clips: Sequence[Clip]) -> Iterator[tuple[Annotation, An
         yield clip.reference, Annotation(clip.reference.duration, tuple(words))
 
 
+def recording_row(audio: Path, text: Path, others: bool) -> list[str]:
+    """Where no times are known: what each model leaves out, and how far the two agree."""
+    cells, results = [audio.name], []
+    for model in ("builtin", DEFAULT_MODEL)[: 1 + others]:
+        try:
+            results.append(timed := align_recording(audio, text, model=model).annotation)
+        except MismatchError:
+            cells.append("refused")
+            continue
+        unspoken = sum(word.span is None for word in timed.words)
+        seconds = sum(each.end - each.start for each in timed.untranscribed)
+        cells.append(f"{unspoken} of {len(timed.words)}, {seconds:.1f} s, {timed.fit:.2f}")
+    return cells + [f"{evaluate(*results).summary.within[100]:.0%}" if len(results) == 2 else ""] * others
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
@@ -202,7 +218,18 @@ def main() -> None:
         ]
     rows += [held_out(f"built-in, {name}", degraded(paths, condition)) for name, condition in CONDITIONS.items()]
     rows.append(held_out("built-in, spontaneous", [Clip.read(arguments.data / "boundaries/acoustic_corpus.wav")]))
-    print_table(["", "words timed", "word boundaries", "phones paired", "phone boundaries"], rows)
+    print_table(["", "words paired", "word boundaries", "phones paired", "phone boundaries"], rows)
+
+    data = arguments.data
+    sounds = [
+        path for kind in ("sonnets/*.mp3", "spontaneous/*.wav", "radio/*.mp3") for path in data.glob(f"speech/{kind}")
+    ]
+    pairs = [
+        *((path, path.with_suffix(".txt")) for path in sorted(sounds)),
+        (data / "call/call.flac", data / "call/call.stm"),
+    ]
+    header = ["unspoken, untranscribed, fit", "built-in", *["wav2vec2", "boundaries within 100 ms"] * arguments.others]
+    print_table(header, [recording_row(*pair, arguments.others) for pair in pairs])
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import numpy as np
 from alignscope.speech.acoustic.builtin.features import RATE
 
 Random = np.random.Generator
+NOISES_OF_A_KIND = 40
 _NOISE_SAMPLES = 1 << 18
 
 
@@ -18,7 +19,7 @@ class Conditions:
         """`speech` gives so many samples of some speaker, for babble."""
         self._noises = [
             _unit(noise)
-            for _ in range(40)
+            for _ in range(NOISES_OF_A_KIND)
             for noise in (
                 _coloured(rng),
                 _coloured(rng) * _swells(rng),

@@ -27,7 +27,7 @@ class Fingerprints:
         # A model in a folder may have been trained further.
         model = [digest(path) for path in sorted(Path(name).iterdir())] if name and Path(name).is_dir() else name
         rest = sorted((key, value) for key, value in stored.items() if key != "model")
-        files = [digest(path) for path in (settings.vocabulary, *settings.files)]
+        files = [digest(path) for path in (settings.vocabulary, settings.dictionary, *settings.files)]
         self._keys = [ascii(((version("alignscope"), model, sorted(set(filter(None, files))), rest), unit))]
         if stored.keys() <= set(_FIRST_OPTIONS):
             shown = {key: getattr(settings, key) for key in _FIRST_OPTIONS}

@@ -105,5 +105,5 @@ def align_corpus(
 
 def inputs_of(recordings: list[Recording], settings: Settings) -> list[Path]:
     """Every file that aligning these reads, and the model's folder."""
-    options = (*settings.files, settings.vocabulary, settings.model and Path(settings.model))
+    options = (*settings.files, settings.vocabulary, settings.dictionary, settings.model and Path(settings.model))
     return [*(path for each in recordings for path in each.files), *(path for path in options if path)]

@@ -12,14 +12,18 @@ MARGIN = 80  # the samples that a step's window takes from each neighbour
 
 _WINDOW = HOP + 2 * MARGIN
 _FFT = 512
+_STEPS_AT_ONCE = 512  # their spectra fit in the CPU's cache
 _SILENCE = 1e-12
 
 
 def band_power(samples: np.ndarray) -> np.ndarray:
-    """(..., steps, BANDS) for (..., MARGIN + steps * HOP + MARGIN) samples."""
-    windows = np.lib.stride_tricks.sliding_window_view(samples, _WINDOW, axis=-1)[..., ::HOP, :]
-    bins = np.fft.rfft(windows * np.hanning(_WINDOW).astype(np.float32), _FFT)
-    return (bins.real**2 + bins.imag**2) @ _filters()
+    """(steps, BANDS) for MARGIN + steps * HOP + MARGIN samples."""
+    windows = np.lib.stride_tricks.sliding_window_view(samples, _WINDOW)[::HOP]
+    taper, power = np.hanning(_WINDOW).astype(np.float32), np.empty((len(windows), BANDS), np.float32)
+    for first in range(0, len(windows), _STEPS_AT_ONCE):
+        bins = np.fft.rfft(windows[first : first + _STEPS_AT_ONCE] * taper, _FFT)
+        power[first : first + _STEPS_AT_ONCE] = (bins.real**2 + bins.imag**2) @ _filters()
+    return power
 
 
 def relative_levels(power: np.ndarray, usual: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from alignscope.files import file_digest
 from alignscope.progress import Progress
 from alignscope.speech.acoustic.builtin.features import HOP, MARGIN, RATE, STEP_SECONDS, band_power, relative_levels
 from alignscope.speech.acoustic.builtin.labels import BLANK, DELIMITER, LETTERS, N_STATES, NATS_PER_UNIT
-from alignscope.speech.acoustic.builtin.network import COARSEST, REACH, forward, load_weights
+from alignscope.speech.acoustic.builtin.network import COARSEST, REACH, forward, load_weights, log_softmax
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.audio.reading import Audio
 
@@ -18,6 +18,8 @@ NAME = "builtin"
 WEIGHTS = Path(__file__).with_name("weights.npz")
 PIECE = 9000  # steps
 
+_VERSION = 1  # raise it when the scores change though the weights do not
+_SHARPNESS, _BLANK_PENALTY = 1.3, 0.8
 _NEAR, _FAR = 250, 1000  # steps on each side over which the usual level is taken
 _FAR_SHARE = 0.3  # it keeps the noise in a long pause from being raised to the level of speech
 
@@ -33,7 +35,7 @@ class BuiltinModel:
 
 
 def fingerprint() -> object:
-    return NAME, file_digest(WEIGHTS)
+    return NAME, _VERSION, file_digest(WEIGHTS)
 
 
 def listen(audio: Audio, progress: Progress | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -46,11 +48,17 @@ def listen(audio: Audio, progress: Progress | None = None) -> tuple[np.ndarray, 
         stop = min(start + PIECE, total)
         first, last = max(0, start - REACH), min(total, stop + REACH)
         spelling, sounding = forward(weights, _levels(audio, first, last, total))
-        letters[start // 2 : stop // 2] = spelling[(start - first) // 2 : (stop - first) // 2]
+        letters[start // 2 : stop // 2] = _sharpened(spelling[(start - first) // 2 : (stop - first) // 2])
         states[start:stop] = np.rint(sounding[start - first : stop - first] / -NATS_PER_UNIT).clip(0, 255)
         if progress:
             progress(stop / total)
     return letters[: steps // 2], states[:steps]
+
+
+def _sharpened(letters: np.ndarray) -> np.ndarray:
+    """The search's costs suit a model that is sure of itself, and hears a letter wherever there is speech."""
+    letters[:, BLANK] -= _BLANK_PENALTY
+    return log_softmax(letters * np.float32(_SHARPNESS))
 
 
 def _levels(audio: Audio, first: int, last: int, total: int) -> np.ndarray:
