@@ -155,3 +155,11 @@ def test_progress_rises_to_the_end(saved):
     assert told == sorted(told)
     assert told[0] < 0.1 < 1 == told[-1]
     assert len(set(told)) > 10
+
+
+def test_anchors_stay_in_their_own_copy_when_a_weak_model_hears_each_copy_differently():
+    rng = np.random.default_rng(0)
+    text = np.tile(rng.integers(1, 28, 3000), 8)
+    heard = np.where(rng.random(len(text)) < 0.15, 0, text)
+    found = anchors.anchors(text, heard, 14)
+    assert len(found) and np.array_equal(*found.T)

@@ -50,8 +50,9 @@ def anchors(text: np.ndarray, heard: np.ndarray, length: int) -> np.ndarray:
     if not len(chain) and not as_often.all():
         # One side repeats itself throughout. Any copy will do, if it is the same one all along.
         chain = _supported(_longest_chain(pairs), length)
-        if len(chain) and not _in_step(chain[-1] - chain[0], length):
-            chain = chain[:0]
+        # A weak model misses a run in some copies, and the chain then jumps to another copy. It holds up to there.
+        jumps = np.flatnonzero(~_in_step(np.diff(chain, axis=0), length))
+        chain = chain[: jumps[0] + 1] if len(jumps) else chain
     return chain + length // 2
 
 
