@@ -28,7 +28,7 @@ from alignscope.speech.acoustic.builtin.features import RATE
 from alignscope.speech.text.lexicon.lexicon import Lexicon
 from alignscope.speech.timing.phones.boundaries import CLASSES, OFFSETS, ClassOffsets, class_of
 from alignscope.speech.timing.phones.second_pass import with_phones
-from benchmarks.accuracy import as_raw, brief, print_table
+from benchmarks.accuracy import as_raw, brief, print_mismatch, print_table, read_clip, verbatim_row
 
 Random = np.random.Generator
 DOUBT = 6  # a pair of classes with so many boundaries gets half of its own correction
@@ -230,6 +230,11 @@ def main() -> None:
     ]
     header = ["unspoken, untranscribed, fit", "built-in", *["wav2vec2", "boundaries within 100 ms"] * arguments.others]
     print_table(header, [recording_row(*pair, arguments.others) for pair in pairs])
+
+    read = sorted([*data.glob("boundaries/*.flac"), *data.glob("speech/librispeech/*.flac")])
+    spoken = [read_clip(path, "builtin") for path in read]
+    print_table(["verbatim text", "words", "dropped", "untranscribed stretches"], [verbatim_row("LibriSpeech", spoken)])
+    print_mismatch({"LibriSpeech": spoken}, 1)
 
 
 if __name__ == "__main__":

@@ -9,8 +9,10 @@ import soundfile
 
 from alignscope import annotation
 from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
+from alignscope.annotation.review import Document, Window
 from alignscope.errors import ModelError
 from alignscope.speech import align_recording, compute_emissions, examples, load_emissions, save_emissions
+from alignscope.speech.realign import Realigner
 
 SPOKEN = examples.TRANSCRIPT.read_text("utf-8").replace(f" {examples.UNSPOKEN_WORD} ", " ")
 
@@ -115,3 +117,12 @@ def test_each_speaker_of_a_call_gets_phones(shared_data):
     assert_filled(sounded)
     assert len({word.speaker for word in sounded}) == 2
     assert len(sounded) > 0.8 * len(words)
+
+
+def test_a_review_window_aligned_again_has_phones_that_fill_its_words(result):
+    document = Document.from_annotation(result.annotation)
+    entries = document.entries[1:5]
+    window = Window(entries, entries[0].word.start + 0.02, entries[-1].word.end)
+    words = Realigner(result.emissions)(window).words
+    assert_filled(words)
+    assert words[0].start >= window.start

@@ -21,6 +21,7 @@ from alignscope.speech.timing.phones.stretches import Stretch, find_stretches
 
 ANY_SOUND_COST = 1.0  # nats a step, below the best state that is not the pause
 STRAY_SOUND_COST = 5.0  # for a pause to cover a sound that no word accounts for
+PAUSE_BIAS = 1.0  # the pause is by far the commonest state, so in noise the model takes weak sounds for it
 LEAST_SPREAD = 0.012
 
 
@@ -91,5 +92,5 @@ def _scores(costs: np.ndarray) -> np.ndarray:
         raise NoPathError("The stretch is shorter than a step.")
     scores = costs * np.float32(-NATS_PER_UNIT)
     any_sound = scores[:, PAUSE + 1 :].max(1)
-    scores[:, PAUSE] = np.maximum(scores[:, PAUSE], any_sound - STRAY_SOUND_COST)
+    scores[:, PAUSE] = np.maximum(scores[:, PAUSE], any_sound - STRAY_SOUND_COST) - PAUSE_BIAS
     return np.column_stack([scores, any_sound - ANY_SOUND_COST])
