@@ -17,6 +17,8 @@ NAMES = (
     "pipeline",
     "mismatch",
     "accuracy",
+    "speakers",
+    "phones",
 )
 
 arguments(__doc__)

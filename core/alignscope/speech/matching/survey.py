@@ -4,9 +4,10 @@ Anchors settle most of a recording. Each stretch between them is aligned locally
 large. Shuffles have the last word wherever text and speech are both there, but agree badly.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Survey:
     frames: tuple[int, int]
     costs: Costs = DEFAULT_COSTS
     allowed: np.ndarray | None = None  # (words, 2): the frames in which each word may begin
-    known: dict[object, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # share it between readings
+    known: dict[object, Any] = field(default_factory=dict)  # share it between readings
 
     @property
     def whole(self) -> Stretch:
@@ -77,7 +78,7 @@ class Survey:
                 settled = self._settled(posts)
                 found.append(posts[settled[:-1] & settled[1:], :2])
                 pending += reversed(_between(stretch, posts, ~settled))
-            elif cells > LARGE_CELLS and key not in self.known and (post := self.probed(stretch)):
+            elif cells > LARGE_CELLS and (post := self._probed_once(stretch, key)):
                 before = stretch._replace(stop_word=post[0], stop_frame=post[1])
                 pending += [stretch._replace(first_word=post[0], first_frame=post[1]), before]
             else:
@@ -114,22 +115,31 @@ class Survey:
         blocks = np.r_[text.edges.searchsorted(tokens), stretch.stop_word].tolist()
         duration = stretch.stop_frame - stretch.first_frame
         count = min(max(_PROBES, _PROBED_CELLS * duration // length // self.cells(stretch)), 2 * duration // length + 1)
+        trials = []
         for share in _middle_first((np.arange(count) + 0.5) / count, 0.5) if len(speech) else ():
             middle = speech[int(share * len(speech))]
-            frames = np.arange(
-                max(middle - length // 2, stretch.first_frame), min(middle + length // 2, stretch.stop_frame)
-            )
-            for block in _middle_first(np.arange(len(blocks) - 1), share * (len(blocks) - 1) - 0.5):
-                first, stop = blocks[block], blocks[block + 1]
-                path = best_path(self.emissions, frames, text.part(first, stop), self._gain)
-                pieces = Pieces.of(path.starts, path.ends, path.other, len(path.starts) + 1, first)
-                if pieces.sizes.max(initial=0) < 2 * _FEWEST_WORDS:
-                    continue
-                longest = pieces.only(np.arange(len(pieces.frames)) == pieces.sizes.argmax())
-                word = int(longest.words[len(longest.words) // 2])
-                if word > first and contrast(self.emissions, self.transcript, longest).evidence > _PROBE_EVIDENCE:
-                    return word, int(path.starts[word - first])
+            frames = max(middle - length // 2, stretch.first_frame), min(middle + length // 2, stretch.stop_frame)
+            order = _middle_first(np.arange(len(blocks) - 1), share * (len(blocks) - 1) - 0.5)
+            trials += [Stretch(blocks[block], blocks[block + 1], *frames) for block in order]
+        with ThreadPoolExecutor(2) as pool:  # two at a time, and the earlier wins
+            pairs = (pool.map(self._probe, trials[at : at + 2]) for at in range(0, len(trials), 2))
+            return next((post for pair in pairs for post in pair if post), None)
+
+    def _probe(self, trial: Stretch) -> tuple[int, int] | None:
+        path = best_path(self.emissions, np.arange(*trial[2:]), self._text.part(*trial[:2]), self._gain)
+        pieces = Pieces.of(path.starts, path.ends, path.other, len(path.starts) + 1, trial.first_word)
+        if pieces.sizes.max(initial=0) < 2 * _FEWEST_WORDS:
+            return None
+        longest = pieces.only(np.arange(len(pieces.frames)) == pieces.sizes.argmax())
+        word = int(longest.words[len(longest.words) // 2])
+        if word > trial.first_word and contrast(self.emissions, self.transcript, longest).evidence > _PROBE_EVIDENCE:
+            return word, int(path.starts[word - trial.first_word])
         return None
+
+    def _probed_once(self, stretch: Stretch, key: object) -> tuple[int, int] | None:
+        if ("probed", key) not in self.known:
+            self.known["probed", key] = self.probed(stretch)
+        return self.known["probed", key]
 
     def _settled(self, posts: np.ndarray) -> np.ndarray:
         """For the part before each anchored word, and after the last: whether it is one word, heard just so."""
