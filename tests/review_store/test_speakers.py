@@ -53,6 +53,14 @@ def test_new_words_join_the_turn_that_they_were_typed_into_and_the_utterance_fol
     assert utterances[0].text.endswith("mat there") and utterances[2:] == conversation().utterances[2:]
 
 
+def test_a_retyped_text_changes_only_the_word_that_differs(review):
+    before = review.document.annotation().words
+    review.edit(edits.retype, spoken(review.document.annotation().text.replace("yes", "no")))
+    after = review.document.annotation().words
+    assert [(word.span, word.speaker) for word in after] == [(word.span, word.speaker) for word in before]
+    assert [new.text for old, new in zip(before, after, strict=True) if new.text != old.text] == ["no"]
+
+
 def test_edits_stay_with_their_speaker_when_a_turn_is_added_to_the_text(corpus, review):
     review.edit(edits.move_boundary, 7, "end", 3.3)
     review.edit(edits.insert, 7, "indeed", (3.4, 3.6))

@@ -29,8 +29,9 @@ def retype(draft: Draft, fresh: Annotation) -> str:
             respelt = replace(entry.word, text=word.text, line=word.line, separator=word.separator)
             if fold(word.text) != fold(entry.word.text):
                 respelt = replace(respelt, tokens=(), phones=(), reading=None)
-            kept = respelt if entry.reviewed else adopt_times(replace(entry, word=respelt), word)
-            draft.change(next_i, word=kept)
+            # Bare text knows nothing of overlapping speakers, and an imported file's times are its own.
+            holds = entry.reviewed or entry.word.speaker is not None or draft.document.sources.imported
+            draft.change(next_i, word=respelt if holds else adopt_times(replace(entry, word=respelt), word))
         for index in reversed(range(i + 1, next_i)):
             draft.remove(index)
         beside = old[i if i >= 0 and "\n" not in new[j].separator else min(next_i, len(old) - 1)].word if old else None
