@@ -116,6 +116,7 @@ def test_dropped_files_wait_in_sight_and_a_wrong_one_spoils_nothing(page):
     expect(explorer.error).to_be_visible()
     expect(recording_of(page)).to_have_text(examples.SPEECH_TITLE)
     tray.get_by_role("button", name="Take away text").click()
+    expect(tray.get_by_text("long.txt")).to_be_hidden()
     tray.get_by_role("button", name="Open these").click()
     expect(recording_of(page)).to_have_text("mine.npz (upload)")
     expect(tray).to_be_hidden()

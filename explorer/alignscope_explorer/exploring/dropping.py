@@ -2,7 +2,6 @@
 
 from collections import deque
 from functools import partial
-from pathlib import Path
 
 import panel as pn
 import panel_material_ui as pmui
@@ -44,29 +43,34 @@ class Tray(View):
             sizing_mode="stretch_width",
         )
         self.button.param.watch(self._on_drop, "value")
+        # Made once: a click on a button that was being replaced would be lost.
+        wide = {"sizing_mode": "stretch_width"}
+        self._names = {kind: Note(align="center", margin=(0, 8)) for kind in KINDS}
+        self._rows = {
+            kind: pn.Row(
+                name,
+                small_button("✕", partial(self._clear, kind), description=f"Take away {KINDS[kind].lower()}"),
+                **wide,
+            )
+            for kind, name in self._names.items()
+        }
+        self._advice, self._open = Note(muted=True, margin=(0, 8, 4, 8)), small_button("Open these", self.open)
+        last = pn.Row(self._advice, self._open, small_button("Clear", partial(self._clear, None)), **wide)
         frame = {"border": "1px dashed #888a", "border-radius": "6px"}
-        self.layout = pn.Column(css_classes=["tray"], styles=frame, margin=(4, 10), sizing_mode="stretch_width")
+        self.layout = pn.Column(*self._rows.values(), last, css_classes=["tray"], styles=frame, margin=(4, 10), **wide)
         self.refresh()
 
     def refresh(self) -> None:
         waiting, recording = self._uploads.waiting(), self.state.workspace.dropped()
+        for kind, row in self._rows.items():
+            self._names[kind].say(waiting[kind].name if kind in waiting else "", lead=f"{KINDS[kind]}:")
+            row.visible = kind in waiting
+        if recording is None:
+            self._advice.say("Now drop the recording or its emissions.")
+        else:
+            self._advice.say("Now drop its transcript, or type it under “Transcript…”." if recording.problem else "")
+        self._open.visible = recording is not None and not recording.problem
         self.layout.visible = bool(waiting)
-        rows = []
-        for kind in filter(waiting.__contains__, KINDS):
-            (name := Note(align="center", margin=(0, 8))).say(waiting[kind].name, lead=f"{KINDS[kind]}:")
-            remove = small_button(
-                "✕", partial(self._clear, waiting[kind]), description=f"Take away {KINDS[kind].lower()}"
-            )
-            rows.append(pn.Row(name, remove, sizing_mode="stretch_width"))
-        if waiting:
-            advice = (
-                "Now drop the recording or its emissions."
-                if recording is None
-                else "Now drop its transcript, or type it under “Transcript…”." * bool(recording.problem)
-            )
-            last = Note(advice, muted=True, margin=(0, 8, 4, 8)) if advice else small_button("Open these", self.open)
-            rows.append(pn.Row(last, small_button("Clear", partial(self._clear, None)), sizing_mode="stretch_width"))
-        self.layout.objects = rows
 
     def open(self, model: str = "") -> None:
         """Align the waiting files. Only if that works do they become an upload, and replace what is open."""
@@ -118,8 +122,11 @@ class Tray(View):
         if complete:
             self.open(model)
 
-    def _clear(self, path: Path | None) -> None:
+    def _clear(self, kind: str | None) -> None:
         self.state.cancel_opening()
-        self._uploads.erase(path and path.parent)
+        if kind is None:
+            self._uploads.erase()
+        elif path := self._uploads.waiting().get(kind):
+            self._uploads.erase(path.parent)
         self.state.error = ""
         self.refresh()
