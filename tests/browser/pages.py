@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from alignscope.annotation.review import Store
 
+CHOICES = "[role=menuitem], [role=option]"  # a select's, in older and in newer panel-material-ui
 NAMED = "Bokeh.documents[0].get_model_by_name"
 
 
@@ -45,8 +46,8 @@ class Explorer:
 
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).click()
-        self.page.locator("[role=menuitem]").get_by_text(option, exact=True).click()
-        expect(self.page.locator("[role=menuitem]")).to_have_count(0)
+        self.page.locator(CHOICES).get_by_text(option, exact=True).click()
+        expect(self.page.locator(CHOICES)).to_have_count(0)
 
     def drop(self, **files):
         payload = [

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import alignscope as als
 from alignscope.speech import Transcript, examples
-from browser.pages import NAMED, Explorer
+from browser.pages import CHOICES, NAMED, Explorer
 
 HAS_TORCHAUDIO = find_spec("torchaudio") is not None
 
@@ -131,7 +131,7 @@ def test_dropped_emissions_open_for_their_visitor_alone_and_words_stay_text(expl
     expect(explorer.page.locator("i", has_text="voice")).to_have_count(0)
     other = Explorer(new_page(server.url))
     other.page.get_by_role("combobox", name="Recording").click()
-    expect(other.page.locator("[role=menuitem]")).to_have_text([examples.SPEECH_TITLE, examples.TIE_TITLE])
+    expect(other.page.locator(CHOICES)).to_have_text([examples.SPEECH_TITLE, examples.TIE_TITLE])
 
 
 def test_dropped_audio_waits_for_typed_text_and_goes_through_the_model(explorer):
