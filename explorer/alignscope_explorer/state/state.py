@@ -186,10 +186,6 @@ class State(param.Parameterized):
         else:
             self._catch_up(explain=True)
 
-    @property
-    def is_opening(self) -> bool:
-        return self._opener.busy
-
     def cancel_opening(self) -> None:
         self._opener.cancel()
         self.param.trigger("error")  # as after a failure, what offered the other recording names this one again
