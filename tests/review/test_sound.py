@@ -3,7 +3,7 @@ import pytest
 import soundfile
 
 from alignscope.speech import Audio
-from alignscope_explorer.review.sound import TILE_FRAMES, Sound
+from alignscope_explorer.ui.sound import TILE_FRAMES, Sound
 
 
 def sound_of(tmp_path, samples, rate):

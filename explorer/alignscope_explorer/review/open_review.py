@@ -3,20 +3,19 @@
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
-from weakref import WeakValueDictionary
 
 from alignscope import speech
 from alignscope.annotation import Annotation, Interval, Word
 from alignscope.annotation.review import Document, Edge, Review, disagreements
 from alignscope.annotation.review.document import fold
 from alignscope.errors import AlignscopeError
-from alignscope.speech import DEFAULT_MODEL, Recording, Settings
+from alignscope.speech import DEFAULT_MODEL
 from alignscope.speech.realign import Realigner
-from alignscope.speech.sources import audio_of, emissions_at_hand
+from alignscope.speech.sources import emissions_at_hand
 from alignscope.speech.speakers.channels import emissions_by_speaker
-from alignscope_explorer.review.sound import Sound
 from alignscope_explorer.review.word_index import Id, WordIndex
 from alignscope_explorer.state.shelf import Shelf
+from alignscope_explorer.ui.sound import Sound
 
 _COLD = threading.Semaphore()  # taken, and never given back, by the first recording that a process opens
 
@@ -38,7 +37,7 @@ class OpenReview:
         self.review, self.shelf, self.name = review, shelf, review.name
         self.row, self.settings = shelf.rows[self.name], shelf.settings_of(review)
         self.imported = shelf.is_foreign(review)
-        self.sound = _sound(self.row.recording, self.settings)
+        self.sound = Sound.of(self.row.recording, self.settings)
         self.realigner: Realigner | None = None
         self.comparison: SecondOpinion | None = None
         self.emissions: speech.Emissions | None = None
@@ -105,12 +104,3 @@ class OpenReview:
         with suppress(AlignscopeError):
             if self.realigner and self.document.entries:
                 self.realigner.alternatives(self.document, self.document.entries[0].id, n=1)
-
-
-_sounds: WeakValueDictionary[object, Sound] = WeakValueDictionary()
-
-
-def _sound(recording: Recording, settings: Settings) -> Sound:
-    """Shared between pages, so that a long recording's envelope is measured once."""
-    audio = audio_of(recording, settings)
-    return _sounds.setdefault((audio.path, audio.key), Sound(audio))

@@ -16,11 +16,11 @@ from alignscope.errors import InputError
 from alignscope_explorer.review.commands import COMMANDS
 from alignscope_explorer.review.scene import scene, tiers
 from alignscope_explorer.review.session import Effects, Session
-from alignscope_explorer.review.sound import Sound
 from alignscope_explorer.review.widget import ReviewWidget
 from alignscope_explorer.state.runner import describe, is_served
 from alignscope_explorer.state.state import ReviewPlace, State
 from alignscope_explorer.state.workspace import Workspace
+from alignscope_explorer.ui.sound import Sound
 
 _SOUND_THREADS = ThreadPoolExecutor(4, "alignscope-sound")
 

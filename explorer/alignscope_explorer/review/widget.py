@@ -1,7 +1,6 @@
 """The browser component, and the line between it and the server's threads."""
 
 import asyncio
-import base64
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
@@ -14,17 +13,10 @@ from alignscope_explorer.review.keys import key_table
 from alignscope_explorer.state.runner import describe
 from alignscope_explorer.ui import theme
 from alignscope_explorer.ui.internals import Messenger
+from alignscope_explorer.ui.modules import SHARED, modules
 
 BROWSER = Path(__file__).with_name("browser")
 HUES = ("blue", "sky", "green", "orange", "vermilion", "purple", "grey")
-
-
-def _modules() -> dict[str, str]:
-    """The .js files as an import map of data URLs, which needs no bundler and no server, so works in a notebook."""
-    return {
-        f"review/{path.name}": "data:text/javascript;base64," + base64.b64encode(path.read_bytes()).decode()
-        for path in sorted(BROWSER.glob("*.js"))
-    }
 
 
 def _stylesheet() -> str:
@@ -44,7 +36,7 @@ class ReviewWidget(Messenger):
     keys = param.List(key_table())
 
     _esm = 'export { render } from "review/workbench.js"'
-    _importmap: ClassVar = {"imports": _modules()}
+    _importmap: ClassVar = {"imports": SHARED | modules("review", BROWSER)}
     _stylesheets: ClassVar = [_stylesheet()]
 
     def __init__(

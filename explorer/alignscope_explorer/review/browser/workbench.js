@@ -5,11 +5,11 @@ import { clock, h, save } from "review/dom.js"
 import { Editor } from "review/editor.js"
 import { Header } from "review/header.js"
 import { CommandQueue, chord, describe, openField } from "review/keyboard.js"
-import { Link } from "review/link.js"
+import { Link } from "ui/link.js"
 import { keySheet, legend, showDetails, showList, showMenu } from "review/panels.js"
-import { Player } from "review/player.js"
+import { Player } from "ui/player.js"
 import { followPointer } from "review/pointer.js"
-import { Sound } from "review/sound.js"
+import { Sound } from "ui/sound.js"
 
 const TICK_MS = 400 // how often the page asks after a recording that is being aligned
 const POLL_TICKS = 5 // and after other people's edits

@@ -1,6 +1,6 @@
 // Playback. Each buffer holds just the samples asked for, so no timer decides where the sound stops.
 
-import { stretch } from "review/stretch.js"
+import { stretch } from "ui/stretch.js"
 
 const PIECE_SECONDS = 8 // a long span is fetched and scheduled piece by piece
 const LOOP_PAUSE_SECONDS = 0.35

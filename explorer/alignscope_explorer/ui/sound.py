@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from alignscope.errors import InputError
 from alignscope.lazy import lazy
-from alignscope.speech import Audio
+from alignscope.speech import Audio, Recording, Settings
+from alignscope.speech.sources import audio_of
 
 TILE_FRAMES = 1000
 HOP_SECONDS = 0.002
@@ -24,6 +25,7 @@ SNAP_SECONDS = 0.01
 
 class Sound:
     _open: ClassVar["WeakValueDictionary[str, Sound]"] = WeakValueDictionary()
+    _shared: ClassVar["WeakValueDictionary[object, Sound]"] = WeakValueDictionary()
 
     def __init__(self, audio: Audio) -> None:
         self.audio = audio
@@ -32,6 +34,12 @@ class Sound:
         self._hop = round(HOP_SECONDS * audio.rate)
         self._transform_length = 16 * math.ceil(audio.rate / BIN_HERTZ / 16)  # the FFT is slow on large primes
         self._bins = int(min(CEILING_HERTZ, audio.rate / 2) * self._transform_length / audio.rate)
+
+    @classmethod
+    def of(cls, recording: Recording, settings: Settings) -> "Sound":
+        """Shared between pages, so that a long recording's envelope is measured once."""
+        audio = audio_of(recording, settings)
+        return cls._shared.setdefault((audio.path, audio.key), cls(audio))
 
     @classmethod
     def with_key(cls, key: str) -> "Sound":
