@@ -76,7 +76,8 @@ def write_repeated(path: Path, audio: Path, emissions: speech.Emissions, text: s
         text=None,
         tokens=None,
     )
-    speech.save_emissions(repeated, emissions_cache_path(whole, None))
+    for model in {speech.DEFAULT_MODEL, repeated.model}:  # a review reopens with the model that its result names
+        speech.save_emissions(repeated, emissions_cache_path(whole, model))
     return repeated
 
 
