@@ -22,8 +22,11 @@ from alignscope.speech.sources import emissions_of
 from alignscope_explorer.state.runner import describe
 
 RESCAN_SECONDS = 10.0
+EXPLORED_KEPT = 8
+CHECK_SECONDS = 0.2  # that a key waits to hear which files changed; the rest of the news comes later
 
 Scores = Literal["review", "server"]
+Stamp = tuple[object, ...]
 
 
 class NotAligned(Exception):
@@ -51,6 +54,11 @@ class Row:
             return Files(None, None)
         return Files(self.recording.audio, self.imported or self.recording.transcript, self.imported is not None)
 
+    @property
+    def stamp(self) -> Stamp:
+        """It differs once any of its files was saved, replaced or removed."""
+        return self.recording, *map(_version, filter(None, [*self.recording.files, self.imported]))
+
 
 class Shelf:
     """It aligns in the background, so that each file is aligned once. The names of its rows begin with `prefix`."""
@@ -59,14 +67,18 @@ class Shelf:
         self.store, self.settings, self.prefix = Store(folder), settings, prefix
         self.rows: dict[str, Row] = {}
         self.problems: dict[str, str] = {}
+        self.changed: set[str] = set()  # the reviews whose audio or text is no longer what they were made from
         self.working: tuple[str, float] | None = None  # the row in hand, and the fraction done
         self.finished = 0  # grows with each row, so that pages know when to look again
         self._added: dict[str, Row] = {}
-        self._aligned: dict[str, Annotation] = {}  # alignments that are not in the store: it may be read-only
+        self._aligned: dict[str, tuple[Stamp, Annotation]] = {}  # those that are not in the store: it may be read-only
+        self._explored: dict[str, tuple[Stamp, Annotation]] = {}  # the last few that were made with no review
+        self._failed: dict[str, Stamp] = {}
         self._waiting: deque[tuple[str, Scores | None]] = deque()  # names, and whose scores are wanted too
         self._offered: set[str] = set()
         self._lock = threading.RLock()
         self._thread: threading.Thread | None = None
+        self._checker: threading.Thread | None = None
         self._scanned = -RESCAN_SECONDS
 
     def scan(self, *, now: bool = False) -> None:
@@ -82,6 +94,18 @@ class Shelf:
             with suppress(StoreError):  # opening a review says what is wrong with the store
                 self.store.follow({name: row.files for name, row in rows.items()})
             self.rows, self._scanned = rows, time.monotonic()
+            for name in [name for name, stamp in self._failed.items() if name not in rows or rows[name].stamp != stamp]:
+                self._forgive(name)
+                self._offered.discard(name)
+
+    def check_files(self) -> None:
+        """Bring `changed` up to date. In a copied corpus that reads every file, so it goes on in the background."""
+        with self._lock:
+            if self._checker is not None and self._checker.is_alive():
+                return
+            checker = self._checker = threading.Thread(target=self._check, name="alignscope-check", daemon=True)
+            checker.start()
+        checker.join(CHECK_SECONDS)
 
     def may_offer(self, row: Row) -> bool:
         """The folder served may be a home, with everyone's uploads in it."""
@@ -94,7 +118,21 @@ class Shelf:
             self._added[row.name] = row
             self.rows = dict(sorted((self.rows | {row.name: row}).items()))
             if aligned:
-                self._aligned[row.name] = aligned
+                self._aligned[row.name] = row.stamp, aligned
+
+    def align(self, name: str, settings: Settings, progress: Progress | None = None) -> speech.AlignedRecording:
+        """Align a row without making a review of it. One that is made later starts from these words."""
+        row = self.rows[name]
+        stamp, result = row.stamp, speech.align(row.recording, settings, progress)
+        if settings == self.settings:
+            self.remember(name, result.annotation, stamp)
+        return result
+
+    def remember(self, name: str, aligned: Annotation, stamp: Stamp) -> None:
+        """Keep what the shelf's settings made of a row, for as long as it has the `stamp` that it had before."""
+        with self._lock:
+            others = [item for item in self._explored.items() if item[0] != name]
+            self._explored = dict([*others, (name, (stamp, aligned))][-EXPLORED_KEPT:])
 
     def leading(self) -> list[str]:
         """One row for each recording with sound: the one under review, or what `align` wrote, or its transcript's."""
@@ -119,24 +157,29 @@ class Shelf:
     def review(self, name: str, author: str | None, progress: Progress | None = None) -> Review:
         """The row's review. Only with `progress` may the model run; without, NotAligned says to `hurry` first."""
         row = self.rows[name]
+        stamp = row.stamp
 
         def align() -> Annotation:
             if row.imported:
                 return annotation.read(row.imported, row.tier)
-            if name in self._aligned:
-                return self._aligned[name]
+            earlier = self.store.open(name)
+            for known in self._aligned.get(name), None if earlier else self._explored.get(name):
+                if known and known[0] == stamp:
+                    return known[1]
             if progress is None:
                 raise NotAligned
-            earlier = self.store.open(name)
             settings = self.settings_of(earlier) if earlier else self.settings
             return speech.align(row.recording, settings, progress).annotation
 
         audio, text, imported = row.files
         review = self.store.review(name, align, audio=audio, text=text, imported=imported, author=author)
         if review.unsaved:
-            self._aligned[name] = review.document.annotation()
+            self._aligned[name] = stamp, review.document.annotation()
         else:
             self._aligned.pop(name, None)
+        with self._lock:
+            self._explored.pop(name, None)
+            self.changed.discard(name)
         if imported and row.tier is None and doubt_about_tier(frame := review.document.frame):
             for tier in frame.tiers:  # several speakers, say: each of their tiers gets a row of its own
                 if tier.kind == "interval":
@@ -154,7 +197,7 @@ class Shelf:
     def hurry(self, name: str, scores: Scores = "review") -> None:
         """Align this row next, and have the model's scores at hand, under its review's settings or the server's."""
         with self._lock:
-            self.problems.pop(name, None)
+            self._forgive(name)
             self._waiting.appendleft((name, scores))
             self._start()
 
@@ -178,6 +221,17 @@ class Shelf:
             return rows
         return [row(recording.name, None), *rows]
 
+    def _forgive(self, name: str) -> None:
+        self.problems.pop(name, None)
+        self._failed.pop(name, None)
+
+    def _check(self) -> None:
+        with suppress(StoreError):
+            for name, sources in self.store.sources().items():
+                files = filter(None, [sources.audio, sources.text])
+                same = all(file.matches(self.store.folder / file.path) for file in files)
+                (self.changed.discard if same else self.changed.add)(name)
+
     def _start(self) -> None:
         if self._thread is None and self._waiting:
             self._thread = threading.Thread(target=self._work, name="alignscope-shelf", daemon=True)
@@ -191,11 +245,13 @@ class Shelf:
                     return
                 name, scores = self._waiting.popleft()
                 self.working = (name, 0.0)
-            try:
-                if name in self.rows:
+            if row := self.rows.get(name):
+                stamp = row.stamp
+                try:
                     self._prepare(name, scores)
-            except Exception as error:  # one bad file must not stop the rest
-                self.problems[name] = describe(error)
+                except Exception as error:  # one bad file must not stop the rest
+                    with self._lock:
+                        self.problems[name], self._failed[name] = describe(error), stamp
             self.finished += 1
 
     def _prepare(self, name: str, scores: Scores | None) -> None:
@@ -205,6 +261,14 @@ class Shelf:
         recording, review = self.rows[name].recording, self.review(name, None, report)
         if scores:
             emissions_of(recording, self.settings_of(review) if scores == "review" else self.settings, report)
+
+
+def _version(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _is_result(path: Path) -> bool:
