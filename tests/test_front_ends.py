@@ -20,8 +20,8 @@ CASES = {
     "defaults": ("", Settings()),
     "verbatim": ("--verbatim", Settings(verbatim=True)),
     "the rest": (
-        "--channel 1 --language de --romanize --offsets offsets.json",
-        Settings(channel=1, language="de", romanize=True, offsets=OFFSETS),
+        "--channel 1 --language en_IN --romanize --offsets offsets.json",
+        Settings(channel=1, language="en_IN", romanize=True, offsets=OFFSETS),
     ),
 }
 
@@ -44,7 +44,6 @@ def reviewed(state):
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """The second channel is late, so that taking the wrong one shows. The text has a number and another script."""
-    pytest.importorskip("transformers")
     monkeypatch.chdir(tmp_path)
     (folder := tmp_path / "corpus").mkdir()
     samples, rate = soundfile.read(examples.AUDIO)

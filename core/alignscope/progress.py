@@ -13,6 +13,12 @@ def share(progress: Progress | None, start: float, stop: float) -> Progress | No
     return (lambda done: progress(start + done * (stop - start))) if progress else None
 
 
+def tell(progress: Progress | None, doing: str) -> None:
+    """Say what is happening, to a progress that has a method `say`."""
+    if say := getattr(progress, "say", None):
+        say(doing)
+
+
 class Stages:
     """The model's run, which takes most of the bar if there is one, and then the search."""
 

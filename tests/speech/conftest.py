@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from alignscope.speech import Emissions, examples
+from alignscope.speech import LARGE_MODEL, Emissions, examples
 
 LETTERS = ("<pad>", "|", "'", *"ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 
@@ -45,11 +45,11 @@ def example_samples():
 
 @pytest.fixture(scope="session")
 def model():
-    """The real default model."""
+    """The real large model."""
     pytest.importorskip("transformers")
     from alignscope.speech.acoustic.model import load_model
 
-    return load_model()
+    return load_model(LARGE_MODEL)
 
 
 @pytest.fixture(scope="session")

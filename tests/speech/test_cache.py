@@ -35,6 +35,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(model, "backend_for", lambda _: backends.Backend(Loudness, str))
     monkeypatch.setattr(model, "_loaded", {})
+    monkeypatch.setattr(model, "hears_english", lambda *_: False)  # or a second model would run for the phones
     return tmp_path / "cache"
 
 
@@ -58,7 +59,7 @@ def test_it_goes_by_content_and_by_all_that_changes_the_scores(tmp_path, ogg):
     assert cached_emissions(ogg) is None
     first = compute_emissions(ogg)
     np.testing.assert_array_equal(cached_emissions(shutil.copy(ogg, tmp_path / "b.ogg")).log_probs, first.log_probs)
-    assert cached_emissions(ogg, language="de", track=0) is not None
+    assert cached_emissions(ogg, language="en_GB", track=0) is not None
     assert cached_emissions(ogg, model="another/model") is None
     assert cached_emissions(ogg, channel=1) is None
     assert cached_emissions(Audio(ogg).clip(1)) is None

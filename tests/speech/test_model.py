@@ -1,4 +1,6 @@
-"""The real default model, on the shipped example."""
+"""The real models, on the shipped example."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,10 +8,8 @@ import soundfile
 import soxr
 
 from alignscope.errors import InputError
-from alignscope.speech import align_recording, compute_emissions, examples
+from alignscope.speech import LARGE_MODEL, align_recording, compute_emissions, examples
 from alignscope.speech.acoustic import windows
-
-pytestmark = pytest.mark.usefixtures("model")
 
 SENTENCE = "This voice was made by a computer."
 RATE = 16_000
@@ -32,8 +32,8 @@ def plain(tmp_path_factory, sentence):
     return spans(path, SENTENCE)
 
 
-def test_the_shipped_emissions_are_the_models_own(example):
-    computed = compute_emissions(examples.AUDIO)
+def test_the_shipped_emissions_are_the_models_own(model, example):
+    computed = compute_emissions(examples.AUDIO, model=LARGE_MODEL)
     np.testing.assert_allclose(np.exp(computed.log_probs), np.exp(example.log_probs), atol=0.02)
     np.testing.assert_allclose(computed.spectrum, example.spectrum.astype(int), atol=1)
     assert (computed.vocabulary, computed.blank, computed.delimiter) == (example.vocabulary, 0, 4)
@@ -65,12 +65,15 @@ def test_a_pause_is_not_part_of_the_word_before_it(tmp_path, sentence, plain):
     np.testing.assert_allclose(twice, np.r_[plain, plain + 1.5 + len(sentence) / RATE], atol=0.05)
 
 
-def test_words_across_the_seams_of_windows_keep_their_frames_and_times(tmp_path, monkeypatch, example, spoken_text):
+def test_words_across_the_seams_of_windows_keep_their_frames_and_times(
+    model, tmp_path, monkeypatch, example, spoken_text
+):
     monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path))
     monkeypatch.setattr(windows, "WINDOW_SECONDS", 5.2)
     monkeypatch.setattr(windows, "CONTEXT_SECONDS", 1.5)
     fractions = []
-    windowed, whole = compute_emissions(examples.AUDIO, progress=fractions.append), spans(example, spoken_text)
+    windowed = compute_emissions(examples.AUDIO, model=LARGE_MODEL, progress=fractions.append)
+    windowed, whole = replace(windowed, phone_scores=None), spans(example, spoken_text)
     assert all(any(start + 0.04 < seam < end - 0.04 for start, end in whole) for seam in (3.7, 5.9))
     assert windowed.frames == example.frames
     np.testing.assert_allclose(spans(windowed, spoken_text), whole, atol=0.03)

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.accuracy import excerpts, refusal_row
 
 from alignscope.errors import MismatchError
-from alignscope.speech import Costs, Transcript, align_recording, compute_emissions, load_emissions, search
+from alignscope.speech import LARGE_MODEL, Costs, Transcript, align_recording, compute_emissions, load_emissions, search
 from alignscope.speech.fit import POOR
 
 SONNET = (
@@ -30,7 +30,7 @@ def clean(shared_data):
 
 @pytest.fixture(scope="module")
 def radio(shared_data, model):
-    return compute_emissions(shared_data / "speech/radio/apollo11.mp3")
+    return compute_emissions(shared_data / "speech/radio/apollo11.mp3", model=LARGE_MODEL)
 
 
 def test_a_wrong_text_is_refused_unless_it_is_forced(example):
@@ -93,8 +93,9 @@ def test_a_recogniser_s_loop_is_unspoken(shared_data, radio):
 
 def test_two_sonnets_are_found_in_the_whole_book(shared_data, model):
     paths = [shared_data / f"speech/sonnets/sonnet00{number}.mp3" for number in (1, 2)]
-    first, second = map(compute_emissions, paths)
-    both = replace(first, log_probs=np.r_[first.log_probs, second.log_probs], audio_seconds=None, spectrum=None)
+    first, second = (compute_emissions(path, model=LARGE_MODEL) for path in paths)
+    joined = np.r_[first.log_probs, second.log_probs]
+    both = replace(first, log_probs=joined, audio_seconds=None, spectrum=None, phone_scores=None)
     result = align_recording(both, shared_data / "transcripts/sonnets-book.txt")
     spoken = np.flatnonzero([bool(word.span) for word in result.annotation.words])
     count = sum(len(Transcript.from_text(path.with_suffix(".txt").read_text("utf-8"), both)) for path in paths)
@@ -111,5 +112,5 @@ def test_german_speech_is_sent_to_another_model(model, tmp_path, language):
         told = " ".join(align_recording(tmp_path / "de.wav", GERMAN, language=language).notes)
     except MismatchError as error:
         told = str(error)
-    assert "does not fit the text's language" in told
+    assert "knows only English" in told
     assert "--model facebook/mms-1b-all --language de" in told

@@ -2,6 +2,7 @@
 
 import lazy_loader
 
-DEFAULT_MODEL = "facebook/wav2vec2-base-960h"
+BUILTIN_MODEL = DEFAULT_MODEL = "builtin"
+LARGE_MODEL = "facebook/wav2vec2-base-960h"  # for English that the built-in model fits poorly
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,8 +12,11 @@ from .audio.reading import Audio as Audio
 from .catalogue import Catalogue as Catalogue
 from .costs import Costs as Costs
 from .costs import trellis_options as trellis_options
+from .model_choice import has_large_model as has_large_model
 from .pipeline import align as align
 from .pipeline import align_recording as align_recording
+from .pipeline import emissions_for as emissions_for
+from .recognition import words_heard as words_heard
 from .recording import Recording as Recording
 from .settings import Settings as Settings
 from .text.script import Script as Script
@@ -23,4 +26,6 @@ from .text.script import script_of as script_of
 from .text.transcript import Transcript as Transcript
 from .text.words import split_words as split_words
 
+BUILTIN_MODEL: str
 DEFAULT_MODEL: str
+LARGE_MODEL: str

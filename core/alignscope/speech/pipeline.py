@@ -2,28 +2,32 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import alignscope as als
+from alignscope.annotation.model import Utterance
 from alignscope.annotation.offsets import Offsets
 from alignscope.annotation.transforms import shifted
-from alignscope.errors import InputError, MismatchError
+from alignscope.errors import InputError, MismatchError, ModelError
 from alignscope.files import StrPath
 from alignscope.progress import Progress, Stages
-from alignscope.speech import advice
+from alignscope.speech import LARGE_MODEL, advice
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording, align_transcript
 from alignscope.speech.catalogue import Catalogue
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.file_kinds import kind_of
 from alignscope.speech.fit import POOR
+from alignscope.speech.model_choice import sample_of, with_best_model
 from alignscope.speech.recording import Recording
 from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
-from alignscope.speech.sources import audio_of, emissions_of, emissions_of_audio
+from alignscope.speech.sources import audio_of, covered_audio, emissions_of, emissions_of_audio
 from alignscope.speech.speakers.channels import Channels, separate_channels
 from alignscope.speech.speakers.notes import mismatches
 from alignscope.speech.speakers.scripts import align_script, with_utterance_times
@@ -124,7 +128,66 @@ def align_emissions(
     )
 
 
+def emissions_for(
+    recording: Recording, settings: Settings = DEFAULT_SETTINGS, progress: Progress | None = None
+) -> Emissions:
+    """The emissions that `align` would use. Where no model is named, that depends on how well the text fits."""
+    if _leaves_choice(recording, settings) and not recording.problem and (recording.transcript or recording.text):
+        with suppress(MismatchError):
+            settings = replace(settings, model=align(recording, settings, progress).annotation.model)
+        progress = None
+    return emissions_of(recording, settings, progress)
+
+
 def _aligned(
+    source: "Recording | Audio | Emissions",
+    recording: Recording | None,
+    text: Script | Transcript | None,
+    settings: Settings,
+    progress: Progress | None,
+    **how: Any,
+) -> AlignedRecording:
+    attempt = partial(_attempt, source, recording, text, **how)
+    # Tokens and pins are made for one model, and a stretch is too short to tell how the recording fits.
+    is_free = how.get("between") is None and how.get("alignment") is None and not len(how.get("pins", ()))
+    if isinstance(source, Emissions) or not (isinstance(text, Script) and is_free and _leaves_choice(source, settings)):
+        return attempt(settings, progress)
+    result = with_best_model(attempt, partial(_is_promising, source, text, settings), settings, progress)
+    if progress:
+        progress(1.0)
+    return result
+
+
+def _leaves_choice(source: "Recording | Audio", settings: Settings) -> bool:
+    if isinstance(source, Recording) and (source.emissions or not source.has_sound):
+        return False
+    return not settings.named_model and settings.blank is None
+
+
+def _is_promising(source: "Recording | Audio", text: Script, settings: Settings, progress: Progress | None) -> bool:
+    """Whether the large model finds any of the text in a sample, which spares a wrong text the wait for the whole."""
+    audio = covered_audio(source, settings) if isinstance(source, Recording) else source
+    large, heard = replace(settings, model=LARGE_MODEL), []
+    for stretch in sample_of(audio, emissions_of_audio(audio, settings)):
+        try:
+            heard.append(emissions_of_audio(stretch, large, progress))
+        except ModelError:
+            raise
+        except InputError:  # it is silent
+            continue
+    if not heard:
+        return True
+    joined = np.concatenate([each.log_probs for each in heard])
+    sample = replace(heard[0], log_probs=joined, audio_seconds=None, spectrum=None, phone_scores=None)
+    untimed = Script(tuple(Utterance(each.text) for each in text.utterances))
+    try:
+        _searched(sample, untimed, replace(large, verbatim=False), progress)
+    except MismatchError:
+        return False
+    return True
+
+
+def _attempt(
     source: "Recording | Audio | Emissions",
     recording: Recording | None,
     text: Script | Transcript | None,

@@ -40,6 +40,11 @@ class Settings:
         return (self.tier,) if isinstance(self.tier, str) else self.tier or ()
 
     @property
+    def named_model(self) -> str | None:
+        """Offsets hold only for the model that they were fitted to, so they name it too."""
+        return self.model or (self.offsets.model if self.offsets else None)
+
+    @property
     def search_costs(self) -> Costs:
         return replace(self.costs, word=math.inf, wildcard=math.inf) if self.verbatim else self.costs
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from alignscope.errors import AlignscopeError, InputError, ModelError
 from alignscope.progress import Progress
-from alignscope.speech import DEFAULT_MODEL
 from alignscope.speech.acoustic.emission_files import load_emissions
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.recording import Recording
@@ -29,7 +28,9 @@ def emissions_at_hand(recording: Recording, settings: Settings) -> Emissions | N
     if recording.has_sound:
         from alignscope.speech.acoustic.model import cached_emissions
 
-        found = cached_emissions(_covered(recording, settings), model=settings.model, language=settings.language)
+        found = cached_emissions(
+            covered_audio(recording, settings), model=settings.named_model, language=settings.language
+        )
         return _with_blank(found, settings) if found else None
     if recording.stretch:
         raise InputError('An "offset" needs audio, not saved emissions.')
@@ -45,7 +46,7 @@ def emissions_at_hand(recording: Recording, settings: Settings) -> Emissions | N
 def emissions_of(recording: Recording, settings: Settings, progress: Progress | None = None) -> Emissions:
     """The emissions of the stretch that the text covers. A fault that every recording would meet is a ModelError."""
     return emissions_at_hand(recording, settings) or emissions_of_audio(
-        _covered(recording, settings), settings, progress
+        covered_audio(recording, settings), settings, progress
     )
 
 
@@ -55,11 +56,11 @@ def emissions_of_audio(audio: "Audio", settings: Settings, progress: Progress | 
 
     try:
         if settings.offsets:
-            settings.offsets.check_model(settings.model or DEFAULT_MODEL)
+            settings.offsets.check_model(settings.named_model)
     except AlignscopeError as error:
         raise ModelError(str(error)) from error
     emissions = compute_emissions(
-        audio, model=settings.model, language=settings.language, device=settings.device, progress=progress
+        audio, model=settings.named_model, language=settings.language, device=settings.device, progress=progress
     )
     return _with_blank(emissions, settings)
 
@@ -73,6 +74,7 @@ def _with_blank(emissions: Emissions, settings: Settings) -> Emissions:
     return replace(emissions, blank=settings.blank)
 
 
-def _covered(recording: Recording, settings: Settings) -> "Audio":
+def covered_audio(recording: Recording, settings: Settings) -> "Audio":
+    """The stretch that the text covers."""
     audio = audio_of(recording, settings)
     return audio.clip(*recording.stretch) if recording.stretch else audio

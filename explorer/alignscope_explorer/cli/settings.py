@@ -22,21 +22,21 @@ def _settings(
     ] = None,
     language: Annotated[
         str,
-        option("Text", "For reading numbers, and for an MMS model's adapter.", metavar="CODE"),
+        option("Text", "The language spoken. Any but English needs a --model.", metavar="CODE"),
     ] = "en",
     romanize: Annotated[bool, option("Text", "Spell other scripts in the model's letters.", "--romanize")] = False,
     verbatim: Annotated[
         bool, option("Text", "Trust the text: time every word, and look for no other speech.", "--verbatim")
     ] = False,
     dictionary: Annotated[
-        Path | None, option("Text", "Your own pronunciations, in ARPAbet, for --model builtin.", metavar="FILE")
+        Path | None, option("Text", "Your own pronunciations of English words, in ARPAbet.", metavar="FILE")
     ] = None,
     model: Annotated[
         str | None,
         option(
             "Audio",
-            "builtin (English, with phones), or a Hugging Face CTC model by name or folder. "
-            "By default facebook/wav2vec2-base-960h.",
+            "builtin, or a Hugging Face CTC model by name or folder. By default builtin, which knows English, "
+            "and where that fits poorly, facebook/wav2vec2-base-960h if torch is installed.",
             metavar="NAME",
         ),
     ] = None,

@@ -23,6 +23,8 @@ def of_recording(annotation: "Annotation") -> str:
         sentences.append(f"{terminal.counted(len(words), 'speaker')}: {shown}{' …' * (len(words) > SPEAKERS_SHOWN)}.")
     if annotation.fit is not None:
         sentences.append(f"Fit: {_fit(annotation.fit)}.")
+    if annotation.model:
+        sentences.append(f"Model: {annotation.model}.")
     return " ".join(sentences)
 
 

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import cache, wraps
-from typing import TYPE_CHECKING, ParamSpec
+from typing import TYPE_CHECKING, ParamSpec, cast
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.progress import Progress
 
 _Arguments = ParamSpec("_Arguments")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -66,8 +67,21 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     )
     hidden = not console().is_terminal
     with progress.Progress(*columns, console=console(), transient=True, disable=hidden, redirect_stdout=False) as bar:
-        task = bar.add_task(printable(label), total=1.0)
-        yield lambda fraction: bar.update(task, completed=min(fraction, 0.999))
+        yield _Bar(bar, label)
+
+
+class _Bar:
+    def __init__(self, bar: "Progress", label: str) -> None:
+        self._bar, self._label = bar, label
+        self._task = bar.add_task(printable(label), total=1.0)
+
+    def __call__(self, fraction: float) -> None:
+        self._bar.update(self._task, completed=min(fraction, 0.999))
+
+    def say(self, doing: str) -> None:
+        """The time left is reckoned afresh, as what follows has another speed."""
+        description = printable(f"{self._label}. {doing}" if doing else self._label)
+        self._bar.reset(self._task, completed=cast(int, self._bar.tasks[0].completed), description=description)
 
 
 def interruptible(command: Callable[_Arguments, None]) -> Callable[_Arguments, None]:

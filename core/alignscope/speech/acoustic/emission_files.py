@@ -53,7 +53,7 @@ def load_emissions(
     """Open saved emissions. What had to be worked out or assumed is in the result's `notes`.
 
     `vocabulary` is a vocab.json, a tokens.txt or the labels. By default it is the file's own, or one lying beside it.
-    `audio` is the recording that they were computed from, which makes word boundaries more exact.
+    `audio` is the recording that they were computed from, which makes boundaries more exact and gives English phones.
     `beside` limits where a vocabulary is looked for.
     """
     path = Path(path)
@@ -86,6 +86,7 @@ def check_scores(path: Path) -> None:
 
 
 def _with_audio(emissions: Emissions, path: StrPath) -> Emissions:
+    from alignscope.speech.acoustic.model import with_phone_scores
     from alignscope.speech.audio.reading import Audio
 
     audio, covered = Audio(path), emissions.frames * emissions.frame_seconds
@@ -94,7 +95,8 @@ def _with_audio(emissions: Emissions, path: StrPath) -> Emissions:
             f"{audio.path.name} lasts {audio.duration:.2f} s, but {emissions.frames:,} frames of "
             f"{emissions.frame_seconds * 1000:g} ms make {covered:.2f} s. Check the recording and the frame length."
         )
-    return replace(emissions, audio_seconds=audio.duration, spectrum=measure_spectrum(audio))
+    emissions = replace(emissions, audio_seconds=audio.duration, spectrum=measure_spectrum(audio))
+    return with_phone_scores(emissions, audio, emissions.language or "en")
 
 
 def _read_arrays(path: Path) -> Mapping[str, Any]:

@@ -4,20 +4,23 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from alignscope.errors import InputError
+import numpy as np
+
+from alignscope.errors import InputError, ModelError
 from alignscope.files import StrPath
 from alignscope.progress import Progress
-from alignscope.speech import DEFAULT_MODEL, cache
+from alignscope.speech import BUILTIN_MODEL, DEFAULT_MODEL, cache
 from alignscope.speech.acoustic.backends import backend_for
 from alignscope.speech.acoustic.emission_files import load_emissions, write_emissions
 from alignscope.speech.acoustic.emissions import Emissions
+from alignscope.speech.acoustic.languages import hears_english, is_english, model_advice
 from alignscope.speech.acoustic.protocol import AcousticModel
 from alignscope.speech.acoustic.turns import Turns
 from alignscope.speech.audio.reading import Audio
 from alignscope.speech.audio.spectrum import measure_spectrum
 
 MIN_SECONDS = 0.1
-MODELS_IN_MEMORY = 2
+MODELS_IN_MEMORY = 3  # the built-in one and two others
 
 _CACHE_VERSION = 1  # raise it when windows or the spectrum change
 _SILENT_LEVEL = 75  # in the spectrum's units: -90 dB, just above the dither of 16-bit audio
@@ -49,12 +52,13 @@ def cached_emissions(
     track: int | None = None,
     language: str = "en",
 ) -> Emissions | None:
-    """The emissions if they were computed before, without loading the model."""
+    """What `compute_emissions` gives, if no model need run for it."""
     audio = audio if isinstance(audio, Audio) else Audio(audio, channel, track)
-    for adapted_to in (None, language):
-        with suppress(InputError):  # absent or damaged
-            return load_emissions(emissions_cache_path(audio, model, adapted_to), beside=[])
-    return None
+    emissions = _cached(audio, _name(model, language), language)
+    if emissions is None or not _lacks_phones(emissions, language):
+        return emissions
+    builtin = _cached(audio, BUILTIN_MODEL, "en")
+    return builtin and replace(emissions, phone_scores=builtin.phone_scores)
 
 
 def compute_emissions(
@@ -69,27 +73,20 @@ def compute_emissions(
 ) -> Emissions:
     """Run the model on a recording, on a GPU if there is one. The result is cached by the audio's content and model.
 
-    `language` matters only to a model that has an adapter for each.
+    Any English model's emissions get the built-in model's phone scores. `language` also picks a model's adapter.
     """
     audio = audio if isinstance(audio, Audio) else Audio(audio, channel, track)
-    if emissions := cached_emissions(audio, model=model, language=language):
+    name = _name(model, language)
+    emissions = _cached(audio, name, language) or _computed(audio, name, language, device, progress)
+    return with_phone_scores(emissions, audio, language)
+
+
+def with_phone_scores(emissions: Emissions, audio: Audio, language: str = "en") -> Emissions:
+    """They are cached as the built-in model's, so that new weights for it cost no other model's run."""
+    if not _lacks_phones(emissions, language):
         return emissions
-    if audio.duration < MIN_SECONDS:
-        raise InputError(f"{audio.path.name} is too short to hold a word: it lasts {audio.duration * 1000:.0f} ms.")
-    if progress:
-        progress(0.0)
-    spectrum = measure_spectrum(audio)  # first, so that a silent or damaged file is found before the slow part
-    if spectrum.max() <= _SILENT_LEVEL:
-        advice = f" Try another of its {audio.channels} channels, each alone." if audio.channels > 1 else ""
-        raise InputError(f"{audio.path.name} is silent.{advice} {audio.other_tracks or ''}".strip())
-    emissions = load_model(model, device, progress).run(audio, language, progress)
-    emissions = replace(emissions, audio_seconds=audio.duration, spectrum=spectrum)
-    with (
-        suppress(InputError, OSError),  # a full or read-only cache must not lose the result
-        cache.storing(emissions_cache_path(audio, model, emissions.language), audio.path) as partial,
-    ):
-        write_emissions(emissions, partial)
-    return emissions
+    builtin = _cached(audio, BUILTIN_MODEL, "en") or _computed(audio, BUILTIN_MODEL, "en", spectrum=emissions.spectrum)
+    return replace(emissions, phone_scores=builtin.phone_scores)
 
 
 def forget(audio: Audio | StrPath) -> None:
@@ -100,3 +97,48 @@ def forget(audio: Audio | StrPath) -> None:
 def emissions_cache_path(audio: Audio, model: StrPath | None = None, adapted_to: str | None = None) -> Path:
     name = str(model or DEFAULT_MODEL)
     return audio.cache_path(".npz", _CACHE_VERSION, audio.key, backend_for(name).fingerprint(name), adapted_to)
+
+
+def _name(model: StrPath | None, language: str) -> str:
+    name = str(model or DEFAULT_MODEL)
+    if name == BUILTIN_MODEL and not is_english(language):
+        raise ModelError(f"The built-in model knows only English. {model_advice(language)}")
+    return name
+
+
+def _lacks_phones(emissions: Emissions, language: str) -> bool:
+    return emissions.phone_scores is None and hears_english(emissions, language)
+
+
+def _cached(audio: Audio, name: str, language: str) -> Emissions | None:
+    for adapted_to in (None, language):
+        with suppress(InputError):  # absent or damaged
+            return load_emissions(emissions_cache_path(audio, name, adapted_to), beside=[])
+    return None
+
+
+def _computed(
+    audio: Audio,
+    name: str,
+    language: str,
+    device: str | None = None,
+    progress: Progress | None = None,
+    spectrum: np.ndarray | None = None,
+) -> Emissions:
+    if audio.duration < MIN_SECONDS:
+        raise InputError(f"{audio.path.name} is too short to hold a word: it lasts {audio.duration * 1000:.0f} ms.")
+    if progress:
+        progress(0.0)
+    if spectrum is None:
+        spectrum = measure_spectrum(audio)  # first, so that a silent or damaged file is found before the slow part
+    if spectrum.max() <= _SILENT_LEVEL:
+        advice = f" Try another of its {audio.channels} channels, each alone." if audio.channels > 1 else ""
+        raise InputError(f"{audio.path.name} is silent.{advice} {audio.other_tracks or ''}".strip())
+    emissions = load_model(name, device, progress).run(audio, language, progress)
+    emissions = replace(emissions, audio_seconds=audio.duration, spectrum=spectrum)
+    with (
+        suppress(InputError, OSError),  # a full or read-only cache must not lose the result
+        cache.storing(emissions_cache_path(audio, name, emissions.language), audio.path) as partial,
+    ):
+        write_emissions(emissions, partial)
+    return emissions
