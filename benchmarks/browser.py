@@ -51,9 +51,18 @@ def serving(
     command += options
     if path is not None:
         command += ["--args", str(path)] if panel else [str(path)]
+    with listening(command, port, env, "app" if panel else "") as server:
+        yield server
+
+
+@contextmanager
+def listening(
+    command: Sequence[str], port: int, env: Mapping[str, str] | None = None, page: str = ""
+) -> Iterator[Server]:
+    """Runs a command that serves on this port of loopback."""
     with tempfile.NamedTemporaryFile(suffix=".log") as log:
         process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
-        server = Server(f"http://127.0.0.1:{port}/{'app' if panel else ''}", process, Path(log.name))
+        server = Server(f"http://127.0.0.1:{port}/{page}", process, Path(log.name))
         try:
             _wait_until_listening(server, port)
             yield server

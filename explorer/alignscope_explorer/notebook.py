@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import panel as pn
-
 from alignscope.errors import InputError
 from alignscope.speech import AlignedRecording, Catalogue, Emissions, Settings, align_recording, load_emissions
 from alignscope_explorer.exploring.explorer import Explorer
@@ -45,10 +43,8 @@ def explore(
         recording = _aligned(workspace, source, transcript, vocabulary)
     else:
         recording = loading.from_arrays(source, transcript, vocabulary, blank, frame_seconds)
-    if not pn.config.inline:
-        pn.extension(inline=True)  # scripts and fonts then come from the kernel, not from the network
     recording = replace(recording, options=replace(recording.options, **settings))
-    return Explorer(State(recording=recording, workspace=workspace, dark=pn.config.theme == "dark"))
+    return Explorer(State(recording=recording, workspace=workspace))
 
 
 def _aligned(workspace: Workspace, source: Any, transcript: Any, vocabulary: Sequence[str] | None) -> OpenRecording:

@@ -9,7 +9,7 @@ import panel_material_ui as pmui
 import param
 from panel.custom import JSComponent
 
-from alignscope_explorer.state.runner import batch, is_served
+from alignscope_explorer.state.runner import batch
 from alignscope_explorer.ui.internals import Dragged, Messenger
 
 BROWSER = Path(__file__).with_name("browser")
@@ -71,12 +71,11 @@ class Keys(Messenger):
     """Calls `actions[key]` while the layout that holds it is showing."""
 
     keys = param.List()
-    needs_pointer = param.Boolean(False)
 
     _esm = BROWSER / "keys.js"
 
     def __init__(self, actions: Mapping[str, Callable[[], None]]) -> None:
-        super().__init__(keys=list(actions), needs_pointer=not is_served(), width=0, height=0, margin=0)
+        super().__init__(keys=list(actions), width=0, height=0, margin=0)
         self._actions = actions
 
     def receive(self, key: str) -> None:

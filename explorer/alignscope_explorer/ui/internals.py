@@ -4,6 +4,8 @@ from typing import Any, ClassVar
 
 import panel as pn
 import panel_material_ui as pmui
+from bokeh.core.serialization import Serialized, Serializer
+from bokeh.document import Document
 from panel.custom import JSComponent
 from panel.io.state import set_curdoc
 from panel.util import edit_readonly
@@ -52,3 +54,25 @@ def ignore_busy_flag(page: pmui.Page) -> None:
     """A Page follows the busy flag of the whole server, which would keep it in memory for ever."""
     with edit_readonly(page):
         page.busy = False
+
+
+def attach(layout: pn.viewable.Viewable, document: Document) -> None:
+    """Draw `layout` into a document that has neither a server nor one of Panel's own channels to a notebook."""
+    with pn.config.set(inline=False):  # or each Material widget would hold a copy of the whole library
+        document.add_root(layout.get_root(document))
+    pn.state._connected[document] = True  # Panel drops the changes to any other
+
+
+def detach(layout: pn.viewable.Viewable, document: Document) -> None:
+    for root in document.roots:
+        layout._cleanup(root)
+        del pn.state._views[root.id]
+    document.clear()
+
+
+def patch_of(document: Document, changes: list[Any]) -> Serialized[Any]:
+    """What Bokeh's server would send for these changes."""
+    serializer = Serializer(references=document.models.synced_references)
+    patch = {"events": serializer.encode(changes)}
+    document.models.flush_synced(lambda model: not serializer.has_ref(model))
+    return Serialized(patch, serializer.buffers)

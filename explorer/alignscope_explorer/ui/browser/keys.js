@@ -5,9 +5,7 @@ export function render({model, el, view}) {
     if (!model.keys.includes(event.key) || event.ctrlKey || event.metaKey || event.altKey) return
     if ((document.documentElement.dataset.connection ?? "open") !== "open") return
     const path = event.composedPath()
-    const area = view.parent.el
-    // In a notebook the page is not ours alone, so the pointer must be over the view.
-    if (!area.checkVisibility() || (model.needs_pointer && !area.matches(":hover"))) return
+    if (!view.parent.el.checkVisibility()) return
     if (path[0].matches?.("textarea, select, [contenteditable], input:not([type=range], [type=checkbox])")) return
     if (path.some((node) => node.role === "dialog" || node.role === "listbox" || node.role === "menuitem")) return
     if (event.key.startsWith("Arrow") && path[0].matches?.("input, [role=tab], [role=combobox]")) return
