@@ -10,10 +10,11 @@ from alignscope.speech.acoustic.builtin.labels import LETTERS, N_STATES, PAUSE
 from alignscope.speech.acoustic.builtin.network import COARSEST
 from training.clips import Clip, Labels
 from training.conditions import Conditions, Random
+from training.pacing import Speech, TimedWord, paced
 
 SAMPLES = 1 << 16
 STEPS = (SAMPLES - 2 * MARGIN) // HOP
-TEMPOS = (0.85, 1.0, 1.0, 1.15, 1.3)  # these keep the pitch; conversation is faster than reading
+TEMPOS = (0.9, 1.0, 1.0, 1.15, 1.3, 1.45)  # conversation is faster than reading
 SPEEDS = (0.88, 0.94, 1.0, 1.0, 1.06, 1.12)  # these make another voice
 IGNORED = -100
 WORST_KEPT = 0.8  # in each folder but the first, the share of clips that are kept, by how well they fit their text
@@ -52,16 +53,16 @@ class Batches:
             samples = soxr.resample(samples, RATE * speed, RATE, "LQ")
         power = band_power(self._conditions.applied(np.pad(samples, (MARGIN, 0))[:SAMPLES], rng))
         power *= _uneven(0.7, rng)
-        taken = ((np.arange(int(STEPS / tempo) // COARSEST * COARSEST) + 0.5) * tempo).astype(int)
-        levels = relative_levels(power[taken], power.mean(0) * _uneven(0.4, rng) * np.exp(rng.normal(0, 0.8)))
+        usual = power.mean(0) * _uneven(0.4, rng) * np.exp(rng.normal(0, 0.8))
+        states = states[((np.arange(len(power)) + 0.5) * speed).astype(int)].astype(np.int64)
+        timed = [(word, start / speed, end / speed) for word, start, end in words]
+        speech, steps = paced(Speech(power, states, timed), tempo, rng), int(STEPS / tempo - 1) // COARSEST * COARSEST
+        levels, states = relative_levels(speech.power[:steps], usual), speech.states[:steps]
         if rng.random() < 0.5:
             lowest = rng.integers(BANDS)
             levels[:, lowest : lowest + rng.integers(1, 10)] = 0
-        states = states[((taken + 0.5) * speed).astype(int)].astype(np.int64)
         return Excerpt(
-            levels.astype(np.float32),
-            np.where(states < N_STATES, states, IGNORED),
-            *_spelled(words, 2 * speed * tempo, len(taken) // 2),
+            levels.astype(np.float32), np.where(states < N_STATES, states, IGNORED), *_spelled(speech.words, steps // 2)
         )
 
     def _speech(self, steps: int, rng: Random) -> tuple[np.ndarray, np.ndarray, list[tuple[str, int, int]]]:
@@ -84,14 +85,14 @@ def _uneven(spread: float, rng: Random) -> np.ndarray:
     return np.exp(np.interp(np.arange(BANDS), np.linspace(0, BANDS, 7), rng.normal(0, spread, 7))).astype(np.float32)
 
 
-def _spelled(words: list[tuple[str, int, int]], steps: float, frames: int) -> tuple[list[int], tuple[int, int]]:
-    """The letters of the words that lie whole within so many frames of so many steps, and the frames they have."""
+def _spelled(words: list[TimedWord], frames: int) -> tuple[list[int], tuple[int, int]]:
+    """The letters of the words that lie whole within so many frames of two steps, and the frames they have."""
     first, last, text = 0, frames, ""
     for word, start, end in words:
         if start < 0:
-            first = max(first, round(end / steps))
-        elif end / steps > frames - 1:
-            last = min(last, round(start / steps))
+            first = max(first, round(end / 2))
+        elif end / 2 > frames - 1:
+            last = min(last, round(start / 2))
         else:
             text += word.upper() + "|"
     first = min(first, frames - 1)

@@ -1,6 +1,6 @@
 """Bad conditions to train in: rooms, noise, and narrow or uneven channels. Each keeps every sound at its time.
 
-Clicks and sirens are left out on purpose: benchmarks/phones.py tests in them.
+Sirens and engines are left out on purpose: benchmarks/phones.py tests in them.
 """
 
 from collections.abc import Callable
@@ -23,6 +23,7 @@ class Conditions:
             for noise in (
                 _coloured(rng),
                 _coloured(rng) * _swells(rng),
+                _knocks(rng),
                 _music(rng) if rng.random() < 0.7 else _hum(rng),
                 sum(_unit(speech(_NOISE_SAMPLES)) for _ in range(rng.integers(4, 12))),
             )
@@ -37,9 +38,9 @@ class Conditions:
         if rng.random() < 0.25:
             samples = _unit(np.fft.irfft(np.fft.rfft(samples) * np.fft.rfft(_room(rng), len(samples))))
         if rng.random() < 0.6:
-            samples = samples + self.noise(len(samples), rng) * 10 ** (-rng.uniform(0, 35) / 20)
-        if rng.random() < 0.1:
-            samples = np.tanh(samples * rng.uniform(0.3, 2))
+            samples = samples + self.noise(len(samples), rng) * 10 ** (-rng.triangular(-2, 5, 38) / 20)
+        if rng.random() < 0.12:
+            samples = _overdriven(samples, rng)
         if rng.random() < 0.3:
             samples = np.fft.irfft(np.fft.rfft(samples) * _band(len(samples), rng))
             samples += _unit(rng.standard_normal(len(samples))) * samples.std() * 10 ** -rng.uniform(2, 5)
@@ -60,6 +61,23 @@ def _coloured(rng: Random) -> np.ndarray:
 def _swells(rng: Random) -> np.ndarray:
     count = rng.integers(10, 120)
     return np.exp(np.interp(np.linspace(0, count - 1, _NOISE_SAMPLES), np.arange(count), rng.normal(0, 1.2, count)))
+
+
+def _knocks(rng: Random) -> np.ndarray:
+    """Bursts that die away within 5 to 300 ms: keys, steps, dishes and doors."""
+    strikes = (rng.random(_NOISE_SAMPLES) < rng.uniform(1, 15) / RATE) * np.exp(rng.normal(0, 0.7, _NOISE_SAMPLES))
+    decay = np.logspace(0, -2, int(np.exp(rng.uniform(np.log(80), np.log(4800)))))
+    envelope = np.fft.irfft(np.fft.rfft(strikes) * np.fft.rfft(decay, _NOISE_SAMPLES))
+    return envelope * (_coloured(rng) if rng.random() < 0.6 else rng.standard_normal(_NOISE_SAMPLES))
+
+
+def _overdriven(samples: np.ndarray, rng: Random) -> np.ndarray:
+    """Clipped; half of the time in a narrow band and with its level evened out, as by a radio."""
+    if rng.random() < 0.5:
+        samples = _unit(np.fft.irfft(np.fft.rfft(samples) * _band(len(samples), rng)))
+        level = np.convolve((samples**2).reshape(-1, 256).mean(1), np.hanning(11) / 5, "same") + 0.01
+        samples = _unit(samples / np.repeat(level, 256) ** rng.uniform(0, 0.4))
+    return np.tanh(samples * np.exp(rng.uniform(-1, 1.3)))
 
 
 def _tone(hertz: float, length: int, rng: Random) -> np.ndarray:

@@ -14,6 +14,7 @@ from alignscope.speech.acoustic.builtin.labels import N_STATES, PAUSE
 from alignscope.speech.text.lexicon import cmudict
 from alignscope.speech.timing.phones.graph import columns_of
 from training.clips import Clip, Labels
+from training.trimming import trimmed
 
 CEPSTRA = 14
 ROUNDS = [(1, 150)] * 8 + [(2, 200)] * 3 + [(4, 300)] * 3 + [(8, 600)] * 3  # Gaussians to a state, and clips
@@ -37,7 +38,8 @@ def flat_start(clips: list[Clip], rng: np.random.Generator) -> list[Labels | Non
             steps.append(features[at])
         fit = mixtures.update(np.concatenate(steps), np.concatenate(states), size, rng)
         logging.info("flat start %d of %d: %.2f nats a step", number + 1, len(ROUNDS), fit)
-    return [clip.label(mixtures.scores(each)) for clip, each in zip(clips, features, strict=True)]
+    labelled = ((clip, clip.label(mixtures.scores(each))) for clip, each in zip(clips, features, strict=True))
+    return [labels and trimmed(labels, clip.power()) for clip, labels in labelled]
 
 
 class Mixtures:
