@@ -5,9 +5,8 @@ from alignscope.errors import InputError
 from alignscope_explorer.state.runner import Runner
 
 
-async def finished(runner):
-    while runner.busy:
-        await asyncio.sleep(0.001)
+async def finished():
+    await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
 
 
 def results_of_a_drag(**options):
@@ -27,7 +26,7 @@ def results_of_a_drag(**options):
         for value in range(1, 5):
             runner.submit(lambda _, value=value: work(value), shown.append)
         release.set()
-        await finished(runner)
+        await finished()
 
     asyncio.run(drag())
     return worked, shown
@@ -50,7 +49,7 @@ async def burst():
     runner = Runner(worked.append, rest=0.01)
     for value in range(10):
         runner.submit(lambda _, value=value: worked.append(value), lambda _: None)
-    await finished(runner)
+    await finished()
     return worked
 
 
@@ -67,7 +66,7 @@ def test_slow_work_reports_progress_and_ends_at_its_next_report_when_cancelled()
         while not reports:
             await asyncio.sleep(0.01)
         runner.cancel()
-        await finished(runner)
+        await finished()
 
     asyncio.run(cancel_it())
     assert (reports[0], reports[-1], shown) == (0.5, None, [])
@@ -84,7 +83,7 @@ def test_a_users_error_is_shown_in_its_words_and_any_other_goes_to_the_log(caplo
                 raise error
 
             runner.submit(work, errors.append)
-            await finished(runner)
+            await finished()
 
     asyncio.run(fail())
     assert errors[0] == "The file is empty."

@@ -17,7 +17,7 @@ from alignscope_explorer.exploring.panels.cutter import MAX_FRAMES, MAX_TOKENS, 
 from alignscope_explorer.exploring.panels.inspector import explanation_of
 from alignscope_explorer.exploring.panels.ties import summary_of
 from alignscope_explorer.exploring.plots.heatmap import CHOSEN_ROWS, heat_of
-from alignscope_explorer.state import loading
+from alignscope_explorer.state import address, loading
 from alignscope_explorer.state.options import PIPELINE
 
 
@@ -180,3 +180,26 @@ def test_each_view_works_alone(name, tokens):
     state.param.update(skip_cost=1, layer="posterior")
     state.select_cell(1)
     assert view.__panel__().get_root() is not None and not state.error
+
+
+def test_pins_are_set_and_lifted_over_the_recordings_own_and_a_link_carries_them(state):
+    starts = state.alignment.starts.tolist()
+    recording = replace(state.recording, fixed={"pins": (als.Pin(5, starts[5] + 2), als.Pin(30, starts[30] + 1))})
+    state = State(recording=recording, chosen=recording.name)
+    state.param.update(own_pins={5: (None, None), 12: (starts[12] - 1, None)}, skip_cost=math.pi)
+    assert state.alignment.starts[[5, 12, 30]].tolist() == [starts[5], starts[12] - 1, starts[30] + 1]
+    other = State(recording=recording)
+    address.restore(other, address.query_of(state).replace("own_pins=", "own_pins=9999:1:,3:99999:,"))
+    assert other.settings == state.settings and other.solution.pins == state.solution.pins
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("costs", [{}, {"skip_cost": 2.0, "topology": "chain"}])
+def test_a_new_transcript_keeps_the_zoom_and_the_costs_but_not_those_of_single_words(state, named, costs):
+    state.param.update(viewport=(1.0, 2.5), **costs)
+    before, opened = state.settings, state.recording
+    state.param.update(own_costs={("word", 9): 1.0}, own_pins={0: (int(state.alignment.starts[0]), None)})
+    state.open(lambda _: replace(loading.with_text(opened, "This voice"), name=opened.name if named else None))
+    assert state.recording.words == ("This", "voice") and (state.viewport, state.settings) == ((1.0, 2.5), before)
+    state.open(lambda _: loading.tie_example())
+    assert state.settings == state.recording.options and state.viewport == (0, state.recording.duration)

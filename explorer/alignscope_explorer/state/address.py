@@ -26,15 +26,15 @@ def query_of(state: State) -> str:
     if state.view == "learn":
         fields["example"] = state.shared_example or None
     fields["theme"] = "dark" if state.dark else None
-    return urlencode({name: _written(value) for name, value in fields.items() if value is not None}, safe=":,/")
+    return urlencode({name: written(value) for name, value in fields.items() if value is not None}, safe=":,/")
 
 
 def restore(state: State, query: str) -> None:
     """Go to where `query` says. What it leaves out or gets wrong is as on a new page."""
     given, fields = dict(parse_qsl(query.removeprefix("?"))), {}
-    for name in filter(_READERS.__contains__, given):
+    for name in filter(READERS.__contains__, given):
         with suppress(ValueError):
-            fields[name] = _READERS[name](given[name])
+            fields[name] = READERS[name](given[name])
     place = None
     if "window" in fields:
         place = ReviewPlace(fields.get("reviewing"), fields.get("edge", "start"), fields["window"])
@@ -49,12 +49,13 @@ def restore(state: State, query: str) -> None:
     )
 
 
-def _written(value: Any) -> str:
+def written(value: Any) -> str:
     if isinstance(value, dict):
-        return ",".join(f"{kind}:{index}:{_written(cost)}" for (kind, index), cost in value.items())
+        rows = ((*key, item) if isinstance(key, tuple) else (key, *item) for key, item in value.items())
+        return ",".join(":".join("" if part is None else written(part) for part in row) for row in rows)
     if isinstance(value, tuple):
-        return ",".join(_written(round(part, 4)) for part in value)
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+        return ",".join(written(round(part, 4)) for part in value)
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _cost(text: str) -> float:
@@ -86,13 +87,18 @@ def _own_costs(text: str) -> dict[tuple[str, int], float]:
     return {(_one_of(("word", "token"), kind), int(index)): _cost(cost) for kind, index, cost in rows}
 
 
+def _own_pins(text: str) -> dict[int, tuple[int | None, int | None]]:
+    rows = (row.split(":") for row in text.split(","))
+    return {int(token): (int(start) if start else None, int(end) if end else None) for token, start, end in rows}
+
+
 def _one_of(choices: Any, text: str) -> str:
     if text not in choices:
         raise ValueError(text)
     return text
 
 
-_READERS: dict[str, Any] = {
+READERS: dict[str, Any] = {
     "view": lambda text: _one_of(VIEWS, text),
     "topology": lambda text: _one_of(("ctc", "chain"), text),
     "tie_rule": lambda text: _one_of(als.TIE_RULES, text),
@@ -101,6 +107,7 @@ _READERS: dict[str, Any] = {
     **dict.fromkeys(("skip_cost", "word_cost", "wildcard_cost"), _cost),
     "rounding": lambda text: abs(_finite(text)),
     "own_costs": _own_costs,
+    "own_pins": _own_pins,
     "viewport": _seconds,
     "window": _seconds,
     "word": int,

@@ -24,7 +24,7 @@ from alignscope_explorer.state.workspace import SPEECH_EXAMPLE, TIE_EXAMPLE, Wor
 
 
 def speech_example() -> OpenRecording:
-    note = f"The voice does not say “{examples.UNSPOKEN_WORD}”. Drag a skip cost down, and watch the path."
+    note = f"The voice does not say “{examples.UNSPOKEN_WORD}”. Drag Word skip to its middle, and the path drops it."
     return replace(from_emissions(examples.speech(), examples.SPEECH_TITLE), note=note, name=SPEECH_EXAMPLE)
 
 

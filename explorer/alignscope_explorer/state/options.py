@@ -12,6 +12,8 @@ from alignscope.speech.text.transcript import Transcript
 
 Target = tuple[str, int]
 """("token", index) or ("word", index)"""
+Held = tuple[int | None, int | None]
+"""The frames at which a token starts and ends. None leaves that side free."""
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,13 @@ class SearchOptions:
     own_costs: Mapping[Target, float] = field(default_factory=dict)
     tie_rule: str = "default"
     rounding: float = 0.0
+    own_pins: Mapping[int, Held] = field(default_factory=dict)
 
     @property
     def is_plain(self) -> bool:
         costs = (self.skip_cost, self.word_cost, self.wildcard_cost, *self.own_costs.values())
-        return self.topology == "ctc" and all(map(math.isinf, costs))
+        pinned = any(held != (None, None) for held in self.own_pins.values())
+        return self.topology == "ctc" and all(map(math.isinf, costs)) and not pinned
 
     def costs(self, others: Costs) -> Costs:
         """`others` has the costs that no slider sets."""

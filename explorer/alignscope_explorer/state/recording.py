@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+import alignscope as als
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.text.transcript import Transcript
 from alignscope_explorer.state.options import SearchOptions, Target
 
 if TYPE_CHECKING:
-    from alignscope import Pin
     from alignscope.speech import AlignedRecording
 
 
@@ -25,7 +25,7 @@ class OpenRecording:
     options: SearchOptions = field(default_factory=SearchOptions)
     """Where the controls stand when it is opened."""
     fixed: Mapping[str, Any] = field(default_factory=dict)
-    """The options of `align` that no control changes, such as pins."""
+    """The options of `align` that it came with, such as pins and windows."""
     note: str = ""
     """What the user should know of it, such as that the voice is synthetic."""
     result: "AlignedRecording | None" = None
@@ -48,7 +48,7 @@ class OpenRecording:
         return cls(title, result.emissions, result.transcript, options, fixed, note, result)
 
     @property
-    def pins(self) -> "Sequence[Pin]":
+    def pins(self) -> "Sequence[als.Pin]":
         return self.fixed.get("pins", ())
 
     @property
@@ -57,7 +57,39 @@ class OpenRecording:
 
     def align_options(self, options: SearchOptions) -> dict[str, Any]:
         """The keywords of `align` for the controls in these positions."""
-        return {"blank": self.emissions.blank, **self.fixed, **options.options(self.transcript, self._other_costs)}
+        fixed = {"blank": self.emissions.blank, **self.fixed, "pins": self.pins_under(options)}
+        return fixed | options.options(self.transcript, self._other_costs)
+
+    def pins_under(self, options: SearchOptions) -> "Sequence[als.Pin]":
+        """Its own pins, but for the tokens on which the user has set or lifted one."""
+        if not (own := options.own_pins):
+            return self.pins
+        pins = [als.Pin(token, *held) for token, held in own.items() if held != (None, None)]
+        return sorted([*(pin for pin in self.pins if pin[0] not in own), *pins], key=lambda pin: pin[0])
+
+    def applicable(self, options: SearchOptions) -> SearchOptions:
+        """Without the costs and pins that lie past its ends, as those of a link do if the text has changed since."""
+        counts, frames = {"word": len(self.words), "token": len(self.tokens)}, len(self.log_probs)
+        costs = {target: cost for target, cost in options.own_costs.items() if 0 <= target[1] < counts[target[0]]}
+        pins = {
+            token: (start, end)
+            for token, (start, end) in options.own_pins.items()
+            if 0 <= token < counts["token"] and 0 <= (start or 0) < frames and (end is None or 0 < end <= frames)
+        }
+        return replace(options, own_costs=costs, own_pins=pins)
+
+    def carried_over(self, options: SearchOptions, earlier: "OpenRecording") -> SearchOptions:
+        """The controls of `earlier`, without what names a word, a token or a frame that is now another."""
+        same = {"word": self.words == earlier.words, "token": np.array_equal(self.tokens, earlier.tokens)}
+        costs = {target: cost for target, cost in options.own_costs.items() if same[target[0]]}
+        same_cells = same["token"] and len(self.log_probs) == len(earlier.log_probs)
+        return replace(options, own_costs=costs, own_pins=options.own_pins if same_cells else {})
+
+    def continues(self, other: "OpenRecording | None") -> bool:
+        """Whether it is the same sound again, with other words, pins or scores."""
+        if other is None:
+            return False
+        return self.name == other.name if self.name and other.name else self.log_probs is other.log_probs
 
     def cost_of(self, options: SearchOptions, target: Target) -> float:
         return options.cost_of(target, self.transcript, self._other_costs)

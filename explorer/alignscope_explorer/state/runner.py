@@ -86,11 +86,6 @@ class Runner:
         self._waiting: _Job | None = None
         self._wanted: _Job | None = None
         self._task: asyncio.Task[None] | None = None
-        self._passing: list[Callable[..., None]] = []
-
-    @property
-    def busy(self) -> bool:
-        return self.submit in self._passing or self._task is not None
 
     def submit(self, work: Callable[[Progress], Result], done: Callable[[Result], None]) -> None:
         """Run `work(progress)`, then `done(result)`. Calling `progress(fraction)` ends work that is not wanted."""
@@ -117,13 +112,7 @@ class Runner:
         """From version 3.10, Bokeh builds pages and runs their callbacks in threads, which have no event loop."""
         if not self._server_loop or _running_loop():
             return False
-        self._passing.append(method)
-
-        def call() -> None:
-            method(*arguments)
-            self._passing.remove(method)
-
-        getattr(self._server_loop, "asyncio_loop", self._server_loop).call_soon_threadsafe(call)
+        getattr(self._server_loop, "asyncio_loop", self._server_loop).call_soon_threadsafe(method, *arguments)
         return True
 
     async def _run_waiting(self) -> None:

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from alignscope.speech import Settings
 from alignscope.speech.pipeline import align_emissions
 from alignscope_explorer.state import loading
 from alignscope_explorer.state.options import SearchOptions
+from alignscope_explorer.state.preview import is_small, preview
 from alignscope_explorer.state.recording import OpenRecording, SmallExample
-from alignscope_explorer.state.runner import Runner, batch
+from alignscope_explorer.state.runner import Runner, Superseded, batch
 from alignscope_explorer.state.solution import Overlay, Solution, solve
 from alignscope_explorer.state.workspace import SPEECH_EXAMPLE, Workspace
 
@@ -34,6 +36,10 @@ QUICK_CELLS = 150_000_000
 CLOSE_FRAMES = 20
 GESTURE_SECONDS = 1.0
 """Changes closer together than this are one drag, and what moved is measured from before the first."""
+QUICK_SECONDS = 0.025
+"""A search of the whole that takes longer gives way to a preview."""
+FOLLOW_SECONDS = 0.12
+"""How long a slider must be still before the whole follows a preview, so that the two do not compete."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,6 +64,9 @@ class State(param.Parameterized):
 
     recording = param.ClassSelector(class_=OpenRecording, doc="Change it with `open`.")
     solution = param.ClassSelector(class_=Solution, doc="The newest finished alignment of the recording.")
+    preview = param.ClassSelector(
+        class_=Solution, doc="The path in view under newer settings, until the whole follows."
+    )
     example = param.ClassSelector(class_=SmallExample, doc="The window that was last cut out for Learn.")
 
     topology = param.Selector(objects=["ctc", "chain"])
@@ -67,6 +76,7 @@ class State(param.Parameterized):
     own_costs = param.Dict({}, doc="Costs that differ from the rest: {('token' or 'word', index): cost}.")
     tie_rule = param.String("default")
     rounding = param.Number(0.0, bounds=(0, None), doc="The grid that scores are rounded to; 0 is none.")
+    own_pins = param.Dict({}, doc="Pins over the recording's: {token: (start frame, end frame)}. Two Nones lift one.")
 
     viewport = param.Range((0.0, 1.0), doc="The seconds in view.")
     layer = param.Selector(objects=LAYERS, default="loss")
@@ -76,6 +86,7 @@ class State(param.Parameterized):
     time = param.Number(None, allow_None=True, doc="The selected moment in seconds, which the tabs share.")
     cell = param.NumericTuple(None, length=2, allow_None=True, doc="The selected (frame, state).")
     overlays = param.Dict({}, doc="Other paths drawn over ours, by name.")
+    other_words = param.Parameter(None, doc="Another alignment's words, drawn under ours.")
 
     error = param.String("", doc="Shown at the top of the page until it is dismissed. Plain text.")
     activities = param.Dict({}, doc="The slow jobs that are running: {label: fraction done}.")
@@ -86,6 +97,7 @@ class State(param.Parameterized):
         """The options and the selection that a link asks for, until its recording is open in Explore."""
         self._opener = self.runner("Opening")
         self._solver = self.runner("Aligning", show_overtaken=True)
+        self._follower = self.runner("Aligning the rest", rest=FOLLOW_SECONDS)
         self._changed_at = -math.inf
         self._wanted_cell: tuple[int, int] | None = None
         self._before: Solution | None = None
@@ -112,6 +124,11 @@ class State(param.Parameterized):
     @property
     def settings(self) -> SearchOptions:
         return SearchOptions(**{name: getattr(self, name) for name in OPTIONS})
+
+    @property
+    def shown(self) -> Solution | None:
+        """The newest path, to be drawn. Every other question is for `solution`."""
+        return self.preview or self.solution
 
     @property
     def alignment(self) -> "Alignment":
@@ -154,11 +171,11 @@ class State(param.Parameterized):
 
         def work(progress: Progress) -> Solution:
             recording = load(progress)
-            if _is_same(recording, present) and options != present.options:
-                same_words = recording.words == present.words
-                with suppress(AlignscopeError):  # the new pins may leave no path at these costs
-                    return solve(recording, options if same_words else dataclasses.replace(options, own_costs={}))
-            return solve(recording, recording.options)
+            check = partial(progress, 1.0)
+            if recording.continues(present):
+                with suppress(AlignscopeError):  # the new words or pins may leave no path at these costs
+                    return solve(recording, recording.carried_over(options, present), check=check)
+            return solve(recording, recording.options, check=check)
 
         def done(solution: Solution) -> None:
             self._adopt(solution)
@@ -260,9 +277,7 @@ class State(param.Parameterized):
         """Indices in a link may be past the ends of a recording whose text has changed since."""
         wanted, self.wanted, recording = self.wanted or {}, None, self.recording
         counts = {"word": len(recording.words), "token": len(recording.tokens)}
-        options = vars(recording.options) | {name: wanted[name] for name in OPTIONS if name in wanted}
-        own = options["own_costs"].items()
-        options["own_costs"] = {(kind, index): cost for (kind, index), cost in own if 0 <= index < counts[kind]}
+        options = dataclasses.replace(recording.options, **{name: wanted[name] for name in OPTIONS if name in wanted})
         selection = {
             name: wanted[name] if 0 <= wanted.get(name, -1) < count else None for name, count in counts.items()
         }
@@ -270,7 +285,7 @@ class State(param.Parameterized):
         self.look_at((start + end) / 2, end - start)
         self.param.update(layer=wanted.get("layer", self.layer), time=wanted.get("time"), cell=None, **selection)
         self._wanted_cell = wanted.get("cell")
-        self.param.update(**options)
+        self.param.update(**vars(recording.applicable(options)))
         if self.solution.settings == self.settings:
             self._select_wanted_cell()
         self.param.trigger("chosen")  # the address now comes from the state itself
@@ -287,52 +302,84 @@ class State(param.Parameterized):
 
     def _adopt(self, solution: Solution) -> None:
         recording, quick = solution.recording, np.subtract(*solution.corridor[::-1]).sum() < QUICK_CELLS
-        self._solver.cancel()
+        self._cancel_search()
         self._asked, self._before = solution.settings, None
         if recording.name != self.chosen:
             self.wanted = None
-        again = self.solution is not None and _is_same(recording, self.recording)
+        again = self.solution is not None and recording.continues(self.recording)
         self.param.update(
             recording=recording,
             chosen=recording.name,
             model=recording.model,
             review_place=self.review_place if recording.name == self.chosen else None,
             solution=solution,
+            preview=None,
             viewport=self.viewport if again else (0.0, recording.duration),
             layer=self.layer if quick else "emission",
             overlays={},
+            other_words=None,
             **dict.fromkeys(("word", "token", "time", "cell")),
             **vars(solution.settings),
         )
 
+    def _cancel_search(self) -> None:
+        self._solver.cancel()
+        self._follower.cancel()
+
     def _realign(self, *_: object) -> None:
-        settings, recording = self.settings, self.recording
-        if self.solution is None or settings == self._asked:
+        """The whole if that is quick, and otherwise the part in view first."""
+        settings, last = self.settings, self.solution
+        if last is None or settings == self._asked:
             return
         if self._before is None or time.monotonic() - self._changed_at > GESTURE_SECONDS:
-            self._before = self.solution
+            self._before = last
         self._asked, self._changed_at, before = settings, time.monotonic(), self._before
+        view, focus = self.frames, self.focus_frame
 
         def work(_: Progress) -> Solution | AlignscopeError:
-            try:
-                return solve(recording, settings, self.solution, before)
-            except AlignscopeError as error:
-                return error
+            last, deadline = self.solution, time.monotonic() + 2 * QUICK_SECONDS
 
+            def in_time() -> None:
+                if time.monotonic() > deadline:
+                    raise Superseded
+
+            if is_small(last):
+                return _outcome(last, settings, before, None)
+            if self.preview is None and last.seconds < QUICK_SECONDS:
+                with suppress(Superseded):
+                    return _outcome(last, settings, before, in_time)
+            return preview(last, settings, view, focus, before)
+
+        self._follower.cancel()
         self._solver.submit(work, self._publish)
 
     def _publish(self, outcome: Solution | AlignscopeError) -> None:
         if isinstance(outcome, AlignscopeError):
             # The controls go back to what the pictures show.
-            self._solver.cancel()
+            self._cancel_search()
             self._asked = self.solution.settings
-            self.param.update(error=f"That change was not made. {outcome}", **vars(self._asked))
+            self.param.update(error=f"That change was not made. {outcome}", preview=None, **vars(self._asked))
+        elif outcome.fresh:
+            self._show_preview(outcome)
+            return
         elif outcome.shares_states_with(self.solution):
-            self.solution = outcome
+            self.param.update(solution=outcome, preview=None)
         else:
-            self.param.update(solution=outcome, cell=None, overlays={})
+            self.param.update(solution=outcome, preview=None, cell=None, overlays={})
         self._select_wanted_cell()
 
+    def _show_preview(self, shown: Solution) -> None:
+        self.preview, last, before = shown, self.solution, self._before
+        if shown.settings == self._asked:
+            self._follower.submit(
+                lambda progress: _outcome(last, shown.settings, before, partial(progress, 0.0)), self._publish
+            )
 
-def _is_same(recording: OpenRecording, other: OpenRecording | None) -> bool:
-    return other is not None and recording.name is not None and recording.name == other.name
+
+def _outcome(
+    last: Solution, settings: SearchOptions, before: Solution | None, check: Callable[[], object] | None
+) -> Solution | AlignscopeError:
+    try:
+        return solve(last.recording, settings, last, before, check)
+    except AlignscopeError as error:
+        return error

@@ -1,9 +1,9 @@
-"""Ctrl-C, which compiled code cannot hear."""
+"""Ctrl-C and other reasons to stop, which compiled code cannot hear."""
 
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,16 +11,27 @@ import numpy as np
 Result = TypeVar("Result")
 
 _INTERRUPTIBLE_CELLS = 2_000_000_000  # a full band of this size takes about half a second
+_CHECK_SECONDS = 0.005
 
 
-def interruptibly(work: Callable[[np.ndarray], Result], cells: int) -> Result:
-    """Run a long search beside a thread that hears Ctrl-C, and that then sets the flag which `work` is given."""
+def interruptibly(
+    work: Callable[[np.ndarray], Result], cells: int, check: Callable[[], object] | None = None
+) -> Result:
+    """Run a long search beside a thread that hears Ctrl-C, and that then sets the flag which `work` is given.
+
+    That thread also calls `check` every few milliseconds, and an exception from it has the same effect.
+    """
     stop = np.zeros(1, bool)
-    if cells < _INTERRUPTIBLE_CELLS:
+    if cells < _INTERRUPTIBLE_CELLS and check is None:
         return work(stop)
     with ThreadPoolExecutor(1) as pool:
         try:
-            return pool.submit(work, stop).result()
+            outcome = pool.submit(work, stop)
+            while check:
+                check()
+                if wait([outcome], _CHECK_SECONDS).done:
+                    break
+            return outcome.result()
         finally:
             stop[0] = True
 
