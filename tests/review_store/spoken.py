@@ -33,7 +33,11 @@ def texts(review):
 def assert_in_order(document):
     timed = [entry.word for entry in document.entries if entry.word.span]
     assert all(0 <= word.start < word.end <= document.frame.duration for word in timed)
-    assert all(word.end <= after.start for word, after in pairwise(timed))
+    for speaker in document.speakers:
+        assert all(word.end <= after.start for word, after in pairwise(w for w in timed if w.speaker == speaker))
+    for word in filter(lambda word: word.phones, timed):
+        edges = [word.start, *(time for phone in word.phones for time in (phone.start, phone.end)), word.end]
+        assert edges[::2] == edges[1::2] and all(phone.start < phone.end for phone in word.phones)
     assert all(word.start <= token.start <= token.end <= word.end for word in timed for token in word.tokens)
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 from dataclasses import replace
-from itertools import pairwise
 from random import Random
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 from alignscope.annotation import Annotation, Utterance
 from alignscope.annotation.review import edits
 from alignscope.errors import InputError
-from review_store.spoken import random_edit, spoken
+from review_store.spoken import assert_in_order, random_edit, spoken
 
 TURNS = [
     ("Ann", "the cat sat on the mat", 0.0),
@@ -76,6 +75,34 @@ def test_edits_stay_with_their_speaker_when_a_turn_is_added_to_the_text(corpus, 
     assert [word.span for word in words_of(again, "Ann")] == [word.span for word in words_of(review, "Ann")]
 
 
+def test_a_word_given_to_another_speaker_keeps_its_times_and_stands_among_their_words(review):
+    review.edit(edits.give_to, [0], " bob ")
+    assert [(word.text, word.start) for word in words_of(review, "Bob")[:2]] == [("the", 1.0), ("oh", 2.25)]
+    review.edit(edits.give_to, [9], "Ann")
+    assert " ".join(word.text for word in words_of(review, "Ann")) == "cat sat on the mat so it ran"
+    exported = review.document.annotation()
+    assert [(each.speaker, each.text) for each in exported.utterances[:2]] == [
+        ("Bob", "the"),
+        ("Ann", "cat sat on the mat"),
+    ]
+    assert all(exported.utterances[word.utterance].speaker == word.speaker for word in exported.words)
+
+
+def test_an_utterance_goes_to_a_new_speaker_whole(review):
+    review.edit(edits.give_to, [entry.id for entry in review.document.utterance_of(7)], "Cy")
+    assert review.document.annotation().utterances[1] == replace(conversation().utterances[1], speaker="Cy")
+    assert [word.span for word in words_of(review, "Cy")] == [(2.25, 2.75), (2.75, 3.25)]
+
+
+def test_unreviewed_words_make_way_for_a_given_word_and_reviewed_ones_refuse_it(review):
+    review.edit(edits.accept, 2)
+    with pytest.raises(InputError, match="cannot say both"):
+        review.edit(edits.give_to, [6], "Ann")
+    review.edit(edits.give_to, [7], "Ann")
+    assert review.document[7].word.span == (2.75, 3.25)
+    assert_in_order(review.document)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_any_edits_keep_each_speaker_in_order_and_the_other_still_and_can_all_be_undone(review, seed):
     rng = Random(seed)
@@ -86,12 +113,7 @@ def test_any_edits_keep_each_speaker_in_order_and_the_other_still_and_can_all_be
         with contextlib.suppress(InputError):
             review.edit(edit, word_id, *arguments)
         assert [word.span for word in words_of(review, other)] == [word.span for word in before]
-        for speaker in "Ann", "Bob":
-            timed = [word for word in words_of(review, speaker) if word.span]
-            assert all(word.start < word.end <= after.start for word, after in pairwise(timed))
-            for word in filter(lambda word: word.phones, timed):
-                edges = [word.start, *(time for phone in word.phones for time in (phone.start, phone.end)), word.end]
-                assert edges[::2] == edges[1::2] and edges == sorted(edges)
+        assert_in_order(review.document)
     while review.undo():
         pass
     assert review.document.annotation() == conversation()

@@ -9,16 +9,21 @@ from dataclasses import dataclass, field, replace
 from itertools import compress, groupby, pairwise
 
 import alignscope as als
-from alignscope.annotation.model import Annotation, Untranscribed, Word
+from alignscope.annotation.model import Annotation, Interval, Untranscribed, Word
 from alignscope.annotation.review import Alternative, Document, Entry, Window
+from alignscope.annotation.review.phones import evenly
 from alignscope.annotation.transforms import retimed
 from alignscope.errors import AlignscopeError
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import Costs
 from alignscope.speech.pipeline import AlignedRecording, align_emissions
 from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
+from alignscope.speech.text.lexicon.cmudict import Pronunciation
+from alignscope.speech.text.lexicon.lexicon import Spoken, lexicon_for
+from alignscope.speech.text.lexicon.user_dictionary import SILENCE
 from alignscope.speech.text.transcript import Transcript
 from alignscope.speech.text.words import WrittenWord
+from alignscope.speech.timing.phones.within import Notation, phones_within, whole_pronunciations
 
 CONTEXT_WORDS = 2
 """Unreviewed words on each side that may move to make room for an alternative."""
@@ -35,13 +40,44 @@ _SURE = 0.5  # confidence
 _DOUBTS = ("confidence", "review_priority", "start_spread", "end_spread")
 
 
+def pronunciations(
+    word: Word, settings: Settings = DEFAULT_SETTINGS, sample: Sequence[str] = ()
+) -> list[Pronunciation]:
+    """The ways to say a word, for `edits.set_phones`, written like a `Document.phone_sample` if that is ARPAbet."""
+    if (notation := Notation.of(sample)) is None:
+        return []
+    ways = whole_pronunciations(lexicon_for(settings.dictionary).say(word.text, word.reading))
+    return list(dict.fromkeys(tuple(map(notation.written, way)) for way in ways))
+
+
 @dataclass(frozen=True)
-class Realigner:
-    """Set it as `Review.realign`. `settings` should be those that the review was aligned with."""
+class PhoneAligner:
+    """As `Review.realign`, it aligns the phones inside edited words and moves no word: for another aligner's file."""
 
     emissions: Emissions
     settings: Settings = DEFAULT_SETTINGS
     by_speaker: Mapping[str | None, Emissions] = field(default_factory=dict)  # see `emissions_by_speaker`
+
+    def __call__(self, window: Window) -> Annotation | None:
+        return None
+
+    def phones(self, word: Word, labels: Sequence[str] | None, sample: Sequence[str]) -> tuple[Interval, ...] | None:
+        scores = self.by_speaker.get(word.speaker, self.emissions).phone_scores
+        if scores is None or word.span is None or (notation := Notation.of(sample)) is None:
+            return None
+        if labels is None:
+            spoken = lexicon_for(self.settings.dictionary).say(word.text, word.reading)
+            found = phones_within(word, spoken, scores) or evenly(whole_pronunciations(spoken)[0], word.span)
+            return tuple(replace(phone, text=notation.written(phone.text)) for phone in found)
+        if SILENCE in labels:  # the graph cannot demand a pause
+            return None
+        timed = phones_within(word, Spoken(((tuple(label.upper() for label in labels),),)), scores)
+        return timed and tuple(replace(phone, text=label) for phone, label in zip(timed, labels, strict=True))
+
+
+@dataclass(frozen=True)
+class Realigner(PhoneAligner):
+    """Set it as `Review.realign`. `settings` should be those that the review was aligned with."""
 
     def __call__(self, window: Window) -> Annotation:
         words: list[Word] = []

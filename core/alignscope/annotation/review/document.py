@@ -1,22 +1,27 @@
 """One recording under review, as an immutable value: its words, each with an identity that outlives every edit."""
 
 import unicodedata
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from itertools import islice
 from typing import Any, Literal
 
-from alignscope.annotation.model import Annotation, Untranscribed, Utterance, Word, join_words
+from alignscope.annotation.model import Annotation, Interval, Untranscribed, Utterance, Word, join_words
 from alignscope.annotation.review.sources import Sources
 from alignscope.errors import InputError
+from alignscope.lazy import lazy
 
 Edge = Literal["start", "end"]
 Span = tuple[float, float]
 
 DOUBTFUL = 0.5
 """The review priority from which an unreviewed word counts as doubtful."""
+
+_SAMPLED_WORDS = 200
+_FEW_CHANGES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +40,34 @@ class Entry:
     # Rows are never erased. "deleted" stays matched to its transcript word, so that it does not come back;
     # "set aside" holds edits that no longer fit the audio or the text; "absent" is not, or not yet, a word.
     presence: Literal["present", "deleted", "set aside", "absent"] = "present"
+    text_by: str | None = None  # who inserted or respelt it
+    spoken_by: str | None = None
+    deleted_by: str | None = None
+    phone_edges_by: tuple[tuple[int, str], ...] = ()  # each phone whose start was placed by hand, and who placed it
+    phones_by: str | None = None  # who chose or typed the phones' labels
+    original_phones: tuple[Interval, ...] = ()  # as they were before either
+    speaker_by: str | None = None  # who gave it to its speaker
+    original_speaker: str | None = None  # and whose it was before
+    original_position: Fraction | None = None  # its place in the transcript, if that took it elsewhere in the order
+    drift: float = 0.0  # seconds by which its speech has moved through changes of the audio
+    # Of an entry that is set aside:
+    successors: tuple[int, ...] = ()  # the words that took its place
+    stale: bool = False  # its times are those of other audio
+
+    @property
+    def authors(self) -> tuple[str, ...]:
+        """Everyone whose edit or acceptance it bears."""
+        names = self.accepted_by, self.start_by, self.end_by, self.text_by, self.spoken_by, self.speaker_by
+        return tuple(dict.fromkeys(filter(None, (*names, self.phones_by, *(by for _, by in self.phone_edges_by)))))
+
+    @property
+    def phone_pins(self) -> dict[int, float]:
+        """The start of each phone that was placed by hand."""
+        return {index: self.word.phones[index].start for index, _ in self.phone_edges_by}
+
+    @property
+    def phones_by_hand(self) -> bool:
+        return bool(self.phones_by or self.phone_edges_by)
 
     @property
     def reviewed(self) -> bool:
@@ -49,7 +82,7 @@ class Entry:
     @property
     def vouched_for(self) -> bool:
         """Whether a person implied that it was spoken, so that the aligner may not drop it."""
-        return self.spoken or self.typed or self.start_by is not None or self.end_by is not None
+        return bool(self.spoken or self.typed or self.start_by or self.end_by or self.phones_by)
 
     @property
     def priority(self) -> float:
@@ -76,7 +109,18 @@ class Document:
         entries = tuple(Entry(i, Fraction(i), word, word.text, word.span) for i, word in enumerate(annotation.words))
         return cls(entries, (), frame_of(annotation), annotation.untranscribed, sources or Sources())
 
-    @cached_property
+    @lazy
+    def speakers(self) -> tuple[str | None, ...]:
+        """In the order of their first words. None stands for words that are nobody's."""
+        return tuple(dict.fromkeys(entry.word.speaker for entry in self.entries))
+
+    @lazy
+    def phone_sample(self) -> tuple[str, ...]:
+        """The labels of some of its phones, which tell the alphabet. Empty if no word has phones."""
+        words = islice((entry.word for entry in self.entries if entry.word.phones), _SAMPLED_WORDS)
+        return tuple(phone.text for word in words for phone in word.phones)
+
+    @lazy
     def _indices(self) -> dict[int, int]:
         return {entry.id: index for index, entry in enumerate(self.entries)}
 
@@ -96,7 +140,7 @@ class Document:
         """The entry with this identity, even if it was removed."""
         return self[word_id] if word_id in self else self._removed.get(word_id)
 
-    @cached_property
+    @lazy
     def _removed(self) -> dict[int, Entry]:
         return {entry.id: entry for entry in self.removed}
 
@@ -107,28 +151,31 @@ class Document:
 
     def annotation(self) -> Annotation:
         """The review as it would be exported."""
-        words = tuple(entry.word for entry in self.entries)
-        return replace(self.frame, words=words, untranscribed=self.untranscribed, utterances=self._utterances())
-
-    def _utterances(self) -> tuple[Utterance, ...]:
-        """Those whose words were edited follow them."""
-        spoken: defaultdict[int | None, list[Entry]] = defaultdict(list)
-        for entry in self.entries:
-            spoken[entry.word.utterance].append(entry)
+        words, utterances = [entry.word for entry in self.entries], list[Utterance]()
         shortened = {entry.word.utterance for entry in self.removed if entry.presence == "deleted"}
-        utterances = list(self.frame.utterances)
-        for index, utterance in enumerate(utterances):
-            entries = spoken[index]
-            # A cue keeps the text that it was given, against which corrections are spliced into its markup.
-            if utterance.cue is None and (index in shortened or any(entry.typed for entry in entries)):
-                utterance = replace(utterance, text=join_words(entry.word for entry in entries))
-            if index in shortened or any(entry.word.span != entry.original_span for entry in entries):
-                spans = [entry.word.span for entry in entries if entry.word.span]
-                utterance = replace(
-                    utterance, start=spans[0][0] if spans else None, end=spans[-1][1] if spans else None
-                )
-            utterances[index] = utterance
-        return tuple(utterances)
+        spoken: defaultdict[int | None, list[int]] = defaultdict(list)
+        for at, word in enumerate(words):
+            spoken[word.utterance].append(at)
+        for index, utterance in enumerate(self.frame.utterances):
+            # Words that were given away make an utterance of their own. A cue stays one cue.
+            turns: defaultdict[str | None, list[int]] = defaultdict(list)
+            for at in spoken[index]:
+                turns[words[at].speaker if utterance.cue is None else None].append(at)
+            for turn in turns.values() or [[]]:
+                for at in turn if len(utterances) != index else ():
+                    words[at] = replace(words[at], utterance=len(utterances))
+                entries = [self.entries[at] for at in turn]
+                utterances.append(_following(utterance, entries, shortened=index in shortened or len(turns) > 1))
+        return replace(self.frame, words=tuple(words), untranscribed=self.untranscribed, utterances=tuple(utterances))
+
+    def utterance_of(self, word_id: int) -> list[Entry]:
+        """The same speaker's words in this one's utterance, or else on its line."""
+
+        def key(word: Word) -> tuple[str | None, int | None, int | None]:
+            return word.speaker, word.utterance, word.line if word.utterance is None else None
+
+        wanted = key(self[word_id].word)
+        return [entry for entry in self.entries if key(entry.word) == wanted]
 
     def queue(self) -> list[Entry]:
         """The unreviewed words, worst first. Flagged ones have been looked at, so they wait until last."""
@@ -152,10 +199,32 @@ class Document:
             document = replace(self, entries=tuple(present), **parts)
             document.__dict__["_indices"] = self._indices  # the usual edit then costs no pass over the words
             return document
-        everything = ({entry.id: entry for entry in self.entries} | self._removed | new).values()
-        present = in_order(entry for entry in everything if entry.presence == "present")
-        removed = tuple(entry for entry in everything if entry.presence != "present")
+        arriving = [entry for entry in new.values() if entry.presence == "present"]
+        if len(new) > _FEW_CHANGES:
+            present = in_order([*(entry for entry in self.entries if entry.id not in new), *arriving])
+        else:
+            present = list(self.entries)
+            for index in sorted((self._indices[i] for i in new if i in self), reverse=True):
+                del present[index]
+            for entry in arriving:
+                insort(present, entry, key=_order)
+        removed = tuple(entry for entry in (self._removed | new).values() if entry.presence != "present")
         return replace(self, entries=tuple(present), removed=removed, **parts)
+
+
+def _following(utterance: Utterance, entries: Sequence[Entry], *, shortened: bool) -> Utterance:
+    """An utterance follows the edits of its words."""
+    # A cue keeps the text that it was given, against which corrections are spliced into its markup.
+    if utterance.cue is None and (shortened or any(entry.typed for entry in entries)):
+        utterance = replace(utterance, text=join_words(entry.word for entry in entries))
+    if shortened or any(entry.word.span != entry.original_span for entry in entries):
+        spans = [entry.word.span for entry in entries if entry.word.span]
+        starts, ends = zip(*spans, strict=True) if spans else ((), ())
+        utterance = replace(utterance, start=min(starts, default=None), end=max(ends, default=None))
+    speakers = {entry.word.speaker for entry in entries}
+    if len(speakers) == 1 and any(entry.speaker_by for entry in entries) and utterance.speaker not in speakers:
+        utterance = replace(utterance, speaker=speakers.pop(), channel=None)
+    return utterance
 
 
 def frame_of(annotation: Annotation) -> Annotation:
@@ -163,7 +232,16 @@ def frame_of(annotation: Annotation) -> Annotation:
 
 
 def in_order(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: (float(entry.position), entry.position, entry.id))
+    return sorted(entries, key=_order)
+
+
+def index_among(entries: Sequence[Entry], entry: Entry) -> int:
+    """Where an entry stands, or would stand, among entries that are in order."""
+    return bisect_left(entries, _order(entry), key=_order)
+
+
+def _order(entry: Entry) -> tuple[float, Fraction, int]:
+    return float(entry.position), entry.position, entry.id
 
 
 def timed_neighbour(entries: Sequence[Entry], index: int, step: int) -> int | None:

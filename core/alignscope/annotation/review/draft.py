@@ -1,13 +1,17 @@
 """An edit in the making, and how unreviewed words make way for it."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count, pairwise
-from typing import Any
+from operator import attrgetter
+from typing import Any, Protocol
 
 from alignscope.annotation.model import Annotation, Untranscribed, Word
 from alignscope.annotation.review.document import Document, Entry, Span, timed_neighbour
+from alignscope.annotation.review.phones import Phones, labels_of
 from alignscope.annotation.transforms import retimed
 
 SHORTEST = 0.001
@@ -16,6 +20,12 @@ SQUEEZED = 0.03
 """Seconds left to a word that others push aside, so that it can still be seen and grabbed."""
 REACH = 5
 """Unreviewed words on each side of an edit that are re-aligned."""
+SLIVER = 0.04
+"""Seconds of a gap that is no pause, but the difference between two opinions on one boundary."""
+GAVE_WAY = "Something that was set by hand had to give way. It is kept among the edits set aside."
+
+NO_HAND_PHONES: dict[str, Any] = {"phone_edges_by": (), "phones_by": None, "original_phones": ()}
+NO_HAND_TIMES: dict[str, Any] = {"accepted_by": None, "start_by": None, "end_by": None, "phone_edges_by": ()}
 
 
 @dataclass(frozen=True)
@@ -27,8 +37,12 @@ class Window:
     end: float
 
 
-Realign = Callable[[Window], Annotation | None]
-"""Gives one word for each entry of the window and the speech left over, or None if it cannot."""
+class Realign(Protocol):
+    def __call__(self, window: Window) -> Annotation | None:
+        """One word for each entry of the window and the speech left over, or None if it cannot."""
+
+    def phones(self, word: Word, labels: Sequence[str] | None, sample: Sequence[str]) -> Phones | None:
+        """As `AlignPhones`, in a file whose phones are written like those of `sample`."""
 
 
 class Draft:
@@ -42,12 +56,24 @@ class Draft:
         self.changed: dict[int, Entry] = {}
         self.parts: dict[str, Any] = {}  # other fields of the document
         self.focus: int | None = None  # the word to select afterwards
+        self.meant: set[int] = set()  # the words that the edit is about; the others only make way
+        self.phoned: dict[int, Span] = {}  # for words that an aligner gave phones, the times that it filled
+        self._held: frozenset[int] = frozenset()
         self._realign = realign
         self._ids = count(len(document.entries) + len(document.removed))
 
+    def select(self, word_id: int) -> int:
+        """The index of the word that an edit is about, before any was added or removed."""
+        self.focus = word_id
+        self.meant.add(word_id)
+        return self.document.index(word_id)
+
     def change(self, index: int, **fields: Any) -> None:
-        entry = self.entries[index] = replace(self.entries[index], **fields)
-        self.changed[entry.id] = entry
+        self.meant.add(self.entries[index].id)
+        self.put(index, replace(self.entries[index], **fields))
+
+    def put(self, index: int, entry: Entry) -> None:
+        self.entries[index] = self.changed[entry.id] = entry
 
     def change_word(self, index: int, **fields: Any) -> None:
         self.change(index, word=replace(self.entries[index].word, **fields))
@@ -56,16 +82,58 @@ class Draft:
         return next(self._ids)
 
     def insert(self, index: int, words: Sequence[Word]) -> None:
-        before = self.entries[index - 1].position if index else None
-        after = self.entries[index].position if index < len(self.entries) else None
-        places = positions_between(before, after, len(words))
-        new = [Entry(self.new_id(), position, word) for position, word in zip(places, words, strict=True)]
+        if not words:
+            return
+        if index:
+            before = self.entries[index - 1].position
+            places = positions_between(before, self._next_position(before, 1), len(words))
+        else:
+            after = self.entries[0].position if self.entries else None
+            places = positions_between(None if after is None else self._next_position(after, -1), after, len(words))
+        new = [Entry(self.new_id(), *each, text_by=self.author) for each in zip(places, words, strict=True)]
         self.entries[index:index] = new
         self.changed |= {entry.id: entry for entry in new}
 
+    def free_position(self, beside: Fraction, step: int) -> Fraction:
+        """One just before (`step` -1) or after (1) another."""
+        bound = self._next_position(beside, step)
+        return beside + step if bound is None else (beside + bound) / 2
+
+    def _next_position(self, position: Fraction, step: int) -> Fraction | None:
+        """The nearest on one side. Those of removed words count: an undo may bring them back."""
+        key = attrgetter("position")
+        at = bisect_right(self.entries, position, key=key) if step > 0 else bisect_left(self.entries, position, key=key)
+        near = [*self.entries[max(at - 1, 0) : at + 1], *self.document.removed]
+        beyond = [
+            entry.position for entry in near if (entry.position > position if step > 0 else entry.position < position)
+        ]
+        return min(beyond, default=None) if step > 0 else max(beyond, default=None)
+
     def remove(self, index: int) -> None:
-        self.change(index, presence="deleted")
+        self.change(index, presence="deleted", deleted_by=self.author)
         del self.entries[index]
+
+    def set_aside(self, entry: Entry) -> None:
+        """Keep a copy of a word that is about to lose something that was set by hand."""
+        if not any(
+            other.successors == (entry.id,) and other.presence == "set aside" for other in self.changed.values()
+        ):
+            copy = replace(entry, id=self.new_id(), presence="set aside", successors=(entry.id,))
+            self.changed[copy.id] = copy
+        self.parts["notice"] = GAVE_WAY
+
+    def align_phones(self, word: Word, labels: Sequence[str] | None) -> Phones | None:
+        return self._realign.phones(word, labels, self.document.phone_sample) if self._realign else None
+
+    @contextmanager
+    def holding(self, word_ids: set[int]) -> Iterator[None]:
+        """Meanwhile these words stay where they are, as if they were reviewed."""
+        self._held = frozenset(word_ids)
+        yield
+        self._held = frozenset()
+
+    def _holds(self, entry: Entry) -> bool:
+        return entry.reviewed or entry.id in self._held
 
     def room(self, index: int, push: Span | None = None) -> Span:
         """The times between the neighbours of a word. Unreviewed words make way for a span that pushes."""
@@ -73,7 +141,8 @@ class Draft:
         for step in (-1, 1):
             i = timed_neighbour(self.entries, index, step)
             while i is not None and (span := self.entries[i].word.span):
-                if not push or self.entries[i].reviewed or (span[1] <= push[0] if step < 0 else span[0] >= push[1]):
+                clear = not push or (span[1] <= push[0] if step < 0 else span[0] >= push[1])
+                if clear or self._holds(self.entries[i]):
                     low, high = (span[1], high) if step < 0 else (low, span[0])
                     break
                 i = timed_neighbour(self.entries, i, step)
@@ -104,7 +173,7 @@ class Draft:
                 turn_ended = True
             elif span := entry.word.span:
                 clear += time is None or (span[0] >= time if step > 0 else span[1] <= time)
-                if entry.reviewed or clear > (0 if turn_ended else REACH):
+                if self._holds(entry) or clear > (0 if turn_ended else REACH):
                     break
             index += step
         return index
@@ -118,10 +187,10 @@ class Draft:
             entry = self.entries[index]
             if entry.word.speaker != speaker:
                 continue
-            if entry.word.span and (entry.reviewed or index == stop):
+            if entry.word.span and (self._holds(entry) or index == stop):
                 self._fit_run(run, low, entry.word.span[0], realign)
                 run, low = [], entry.word.span[1]
-            elif not entry.reviewed:
+            elif not self._holds(entry):
                 run.append(index)
         self._fit_run(run, low, frame.duration, realign)
         spans = sorted(span for e in self.entries[first:stop] if e.id in self.changed and (span := e.word.span))
@@ -133,16 +202,30 @@ class Draft:
         entries = [self.entries[index] for index in run]
         words = [entry.word for entry in entries]
         if realign and high > low and (proposal := realign(Window(tuple(entries), low, high))):
-            words = [adopt_times(entry, word) for entry, word in zip(entries, proposal.words, strict=True)]
+            words = [self.adopted(entry, word) for entry, word in zip(entries, proposal.words, strict=True)]
+            words = _without_slivers(entries, words, low, high)
             if words[0].speaker is None:  # in a conversation, what one speaker's words leave over is another's
                 outside = [stretch for stretch in self.untranscribed if stretch.end <= low or stretch.start >= high]
                 self.untranscribed = tuple(sorted([*outside, *proposal.untranscribed], key=lambda heard: heard.start))
         for index, entry, word in zip(run, entries, _squeeze(entries, words, low, high), strict=True):
             if word != entry.word:
-                start_by = entry.start_by if word.start == entry.word.start else None
-                self.change(
-                    index, word=word, start_by=start_by, end_by=entry.end_by if word.end == entry.word.end else None
-                )
+                self.put(index, self._given_way(entry, word))
+
+    def adopted(self, entry: Entry, aligned: Word) -> Word:
+        """As `adopt_times`, and the phones are not aligned a second time."""
+        word = adopt_times(entry, aligned)
+        if aligned.span and aligned.phones and aligned.phones != entry.word.phones and not entry.phones_by_hand:
+            if word.span == entry.word.span and labels_of(word) == labels_of(entry.word):
+                word = replace(word, phones=entry.word.phones)
+            self.phoned[entry.id] = aligned.span
+        return word
+
+    def _given_way(self, entry: Entry, word: Word) -> Entry:
+        start_by = entry.start_by if word.start == entry.word.start else None
+        end_by = entry.end_by if word.end == entry.word.end else None
+        if (start_by, end_by) != (entry.start_by, entry.end_by) or (entry.phones_by and not word.phones):
+            self.set_aside(entry)
+        return replace(entry, word=word, start_by=start_by, end_by=end_by, **({} if word.phones else NO_HAND_PHONES))
 
 
 def positions_between(before: Fraction | None, after: Fraction | None, n: int) -> list[Fraction]:
@@ -157,13 +240,13 @@ def said_like(word: Word, other: Word) -> Word:
 
 
 def adopt_times(entry: Entry, aligned: Word) -> Word:
-    """An aligner's word, with what people said of it: its text, its flag, its pinned edges, and that it was spoken."""
+    """An aligner's word, with what people said of it: its text, flag, pins and phones, and that it was spoken."""
     old = entry.word
     if not aligned.span and entry.vouched_for:
         return old
     word = replace(aligned, text=old.text, line=old.line, separator=old.separator, flagged=old.flagged, note=old.note)
     word = said_like(word, old)
-    if word.span and old.phones and not word.phones:  # they were placed by a model that is not at hand
+    if word.span and old.phones and (entry.phones_by or not word.phones):  # or their model is not at hand
         word = replace(word, phones=retimed(old, *word.span).phones)
     if word.span and old.span and (entry.start_by or entry.end_by):
         start = old.span[0] if entry.start_by else min(word.span[0], old.span[1] - SHORTEST)
@@ -174,6 +257,20 @@ def adopt_times(entry: Entry, aligned: Word) -> Word:
 def unspoken(word: Word) -> Word:
     times: dict[str, Any] = dict.fromkeys(("start", "end", "raw_start", "raw_end", "start_spread", "end_spread"))
     return replace(word, status="unspoken", tokens=(), phones=(), **times)
+
+
+def _without_slivers(entries: Sequence[Entry], words: list[Word], low: float, high: float) -> list[Word]:
+    """An aligner works in frames, so it stops a little short of the ends of its window."""
+    timed = [at for at, word in enumerate(words) if word.span]
+    for at in timed[:1]:
+        start, end = words[at].span or (low, high)
+        if start != entries[at].word.start and low < start < low + SLIVER:
+            words[at] = retimed(words[at], low, end)
+    for at in timed[-1:]:
+        start, end = words[at].span or (low, high)
+        if end != entries[at].word.end and high - SLIVER < end < high:
+            words[at] = retimed(words[at], start, high)
+    return words
 
 
 def _squeeze(entries: Sequence[Entry], words: Sequence[Word], low: float, high: float) -> list[Word]:

@@ -7,7 +7,7 @@ from rapidfuzz.distance import LCSseq
 
 from alignscope.annotation.model import Annotation
 from alignscope.annotation.review.document import fold
-from alignscope.annotation.review.draft import Draft, adopt_times, said_like
+from alignscope.annotation.review.draft import Draft, said_like
 
 RETYPED = "Retype the text"
 
@@ -28,15 +28,20 @@ def retype(draft: Draft, fresh: Annotation) -> str:
             entry, word = old[next_i], new[next_j]
             respelt = replace(entry.word, text=word.text, line=word.line, separator=word.separator)
             if fold(word.text) != fold(entry.word.text):
-                respelt = replace(respelt, tokens=(), phones=(), reading=None)
+                respelt = replace(respelt, tokens=(), reading=None)
             # Bare text knows nothing of overlapping speakers, and an imported file's times are its own.
             holds = entry.reviewed or entry.word.speaker is not None or draft.document.sources.imported
-            draft.change(next_i, word=respelt if holds else adopt_times(replace(entry, word=respelt), word))
+            text_by = entry.text_by if word.text == entry.word.text else draft.author
+            entry = replace(entry, word=respelt, text_by=text_by)
+            draft.change(next_i, word=respelt if holds else draft.adopted(entry, word), text_by=text_by)
         for index in reversed(range(i + 1, next_i)):
             draft.remove(index)
         beside = old[i if i >= 0 and "\n" not in new[j].separator else min(next_i, len(old) - 1)].word if old else None
         added = new[j + 1 : next_j]
         draft.insert(i + 1, [said_like(word, beside) for word in added] if beside else added)
+        draft.phoned |= {
+            entry.id: span for entry in draft.entries[i + 1 : i + 1 + len(added)] if (span := entry.word.span)
+        }
     draft.untranscribed = fresh.untranscribed
     draft.fit_all()
     return RETYPED

@@ -1,5 +1,6 @@
 """An open review: edits that are on disk before they return, undo and redo, and other people's edits."""
 
+import getpass
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable
@@ -11,6 +12,7 @@ from typing import Concatenate, ParamSpec
 from alignscope.annotation.model import Annotation
 from alignscope.annotation.review.document import Document, Entry
 from alignscope.annotation.review.draft import Draft, Realign
+from alignscope.annotation.review.finishing import complete_phones, finish
 from alignscope.annotation.review.reconcile import reconcile
 from alignscope.annotation.review.sources import Sources
 from alignscope.annotation.review.store import rows
@@ -56,20 +58,44 @@ class Change:
 class Review:
     """One person's view of one recording's review. Get it from a `Store`; any thread may use it."""
 
-    def __init__(self, folder: Path, name: str, author: str, document: Document) -> None:
-        self.folder, self.name, self.author, self.document = folder, name, author or "unnamed", document
+    def __init__(self, folder: Path, name: str, author: str | None, document: Document) -> None:
+        self.folder, self.name, self.author, self.document = folder, name, author or _user(), document
         self.revision = 0  # 0 until the review is in the store
         self.realign: Realign | None = None  # set it to have neighbours re-aligned around each edit
         self.unsaved: StoreError | None = None  # why the review could not be put in the store when it was opened
         self._id = 0  # its row in the store, which outlasts a change of name
         self._path = folder / STORE_NAME
         self._lock = threading.RLock()
+        self._elsewhere: dict[int, int] = {}  # for each word, the revision at which another's change of it came in
+
+    def copy(self, author: str | None = None) -> "Review":
+        """Another person's view, with nothing read again. `refresh` brings it up to date."""
+        with self._lock:
+            other = Review(self.folder, self.name, author, self.document)
+            other.revision, other.unsaved, other._id = self.revision, self.unsaved, self._id
+        return other
 
     def edit(self, edit: Callable[Concatenate[Draft, P], str], /, *args: P.args, **kwargs: P.kwargs) -> Change:
         """Make one of `edits`, and return once it is on disk. If it raises, nothing has changed."""
+        return self.edit_since(self.revision, edit, *args, **kwargs)
+
+    def edit_since(
+        self, revision: int, edit: Callable[Concatenate[Draft, P], str], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Change:
+        """As `edit`, for one that was begun on an earlier `revision`, as a drag is. Others' changes since conflict."""
         if "audio" in self.changed_sources():
             raise StaleError("Not saved: the audio file changed since this review was opened. Open it again.")
-        return self._commit(lambda draft: edit(draft, *args, **kwargs), self.author)
+
+        def finished(draft: Draft) -> str:
+            label = edit(draft, *args, **kwargs)
+            finish(draft)
+            return label
+
+        return self._commit(finished, self.author, since=revision)
+
+    def complete_phones(self) -> Change:
+        """Have `realign` give phones to the words that the aligner left without, such as those under another voice."""
+        return self._commit(complete_phones, ALIGNER)
 
     def update(self, annotation: Annotation, sources: Sources | None = None) -> Change:
         """Take a new alignment of the recording. Accepted and manual words keep their times."""
@@ -112,28 +138,33 @@ class Review:
                     rows.write(db, self._id, 1, Patch.whole(self.document), self._emptied())
             self.revision, self.unsaved = self.revision or 1, None
 
-    def _commit(self, edit: Callable[[Draft], str], author: str) -> Change:
+    def _commit(self, edit: Callable[[Draft], str], author: str, since: int = 0) -> Change:
         with self._lock:
             seen = self.document
             if not self.revision:
                 self.save()
+                self._elsewhere = {
+                    entry.id: self.revision for entry in seen.entries if self.document.find(entry.id) != entry
+                }
             while True:
                 # Aligning happens outside the transaction, so that it keeps nobody else waiting.
                 base, draft = self.document, Draft(self.document, self.author, self.realign)
                 label = edit(draft)
                 before, after = _difference(base, draft)
+                if author == ALIGNER and not after:
+                    return self._outcome(label, seen, None)
                 with transaction(self._path, write=True) as db:
                     self._pull(db)
                     if author != ALIGNER:
-                        self._refuse_unseen(seen, draft.changed, label)
+                        self._refuse_unseen(since, (i for i in draft.meant if base.find(i)), label)
                     if self.document is not base:
                         continue  # their edits were elsewhere: make this one again on top of them
                     if not after:
                         return self._outcome(label, seen, draft.focus)
-                    result = self._write(db, after)
+                    result = self._write(db, after, by_hand=author != ALIGNER)
                     db.execute(
                         "UPDATE edits SET state = 'abandoned' WHERE review = ? AND state = 'undone' AND undone_by = ?",
-                        (self._id, self.author),
+                        (self._id, None if edit is complete_phones else self.author),
                     )
                     db.execute(
                         "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, 'done', NULL, ?, ?)",
@@ -145,7 +176,7 @@ class Review:
     def _travel(self, *, undo: bool) -> Change:
         verb = "Undo" if undo else "Redo"
         with self._lock:
-            seen = self.document
+            seen, since = self.document, self.revision
             if not self.revision:
                 return Change(f"Nothing to {verb.lower()}", seen, seen)
             with transaction(self._path, write=True) as db:
@@ -156,7 +187,7 @@ class Review:
                 label, focus = f"{verb}: {step[1]}", step[2]
                 before, after = Patch.loads(step[3]), Patch.loads(step[4])
                 expected, patch = (after, before) if undo else (before, after)
-                self._refuse_unseen(seen, (entry.id for entry in patch.entries), label)
+                self._refuse_unseen(since, (entry.id for entry in patch.entries), label)
                 patch = rebased(self.document, expected, patch, self.author)
                 crossed = overlaps(patch.apply(self.document), (entry.id for entry in patch.entries))
                 pushed = {entry.id for entry in patch.entries} - {entry.id for entry in expected.entries}
@@ -198,6 +229,7 @@ class Review:
         if revision == self.revision:
             return Patch()
         patch = rows.read_since(db, review, self.revision)
+        self._elsewhere |= {entry.id: revision for entry in patch.entries}
         base = self.document if self.revision else self._emptied()
         self.document, self.revision, self.unsaved = patch.apply(base), revision, None
         return patch
@@ -205,21 +237,21 @@ class Review:
     def _emptied(self) -> Document:
         return replace(self.document, entries=(), removed=())
 
-    def _write(self, db: sqlite3.Connection, patch: Patch) -> Document:
+    def _write(self, db: sqlite3.Connection, patch: Patch, *, by_hand: bool = True) -> Document:
         result = patch.apply(self.document)
         rows.write(db, self._id, self.revision + 1, patch, self.document)
-        db.execute("UPDATE reviews SET edited = ? WHERE id = ?", (_now(), self._id))
+        if by_hand:
+            db.execute("UPDATE reviews SET edited = ? WHERE id = ?", (_now(), self._id))
         return result
 
-    def _refuse_unseen(self, seen: Document, word_ids: Iterable[int], label: str) -> None:
-        """Stop an edit that would change a word which someone else changed after this author last saw it."""
-        if self.document is not seen:
-            for word_id in word_ids:
-                if (was := seen.find(word_id)) and was != self.document.find(word_id):
-                    raise ConflictError(
-                        f"Not saved ({label}): “{was.word.text}” was just changed in another tab or by "
-                        "someone else. Their version is now shown."
-                    )
+    def _refuse_unseen(self, since: int, word_ids: Iterable[int], label: str) -> None:
+        """Stop an edit of a word which someone else changed after the revision that this author saw."""
+        for word_id in word_ids:
+            if self._elsewhere.get(word_id, 0) > since and (entry := self.document.find(word_id)):
+                raise ConflictError(
+                    f"Not saved ({label}): “{entry.word.text}” was just changed in another tab or by "
+                    "someone else. Their version is now shown."
+                )
 
     def _outcome(self, label: str, seen: Document, focus: int | None, only: Patch | None = None) -> Change:
         if only is None:
@@ -236,6 +268,13 @@ def _difference(document: Document, draft: Draft) -> tuple[Patch, Patch]:
     parts = {name: value for name, value in parts.items() if value != getattr(document, name)}
     before = Patch(tuple(old for old, _ in pairs), {name: getattr(document, name) for name in parts})
     return before, Patch(tuple(new for _, new in pairs), parts)
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unnamed"
 
 
 def _now() -> str:

@@ -45,7 +45,9 @@ class Patch:
 def read_since(db: sqlite3.Connection, review: int, revision: int) -> Patch:
     """What was written after a revision."""
     words = db.execute("SELECT data FROM words WHERE review = ? AND revision > ?", (review, revision)).fetchall()
-    parts = db.execute("SELECT name, data FROM parts WHERE review = ? AND revision > ?", (review, revision))
+    parts = db.execute(
+        "SELECT name, data FROM parts WHERE review = ? AND revision > ? AND name != 'fit'", (review, revision)
+    )
     return Patch(
         tuple(entry_from_row(data) for (data,) in words), {name: part_from_row(name, data) for name, data in parts}
     )
@@ -74,6 +76,9 @@ def write_parts(db: sqlite3.Connection, review: int, revision: int, parts: dict[
         "INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?)",
         ((review, name, revision, json.dumps(_PARTS[name][0](value))) for name, value in parts.items()),
     )
+    if "frame" in parts:  # repeated, so that a corpus is listed without reading its frames
+        fit = json.dumps(parts["frame"].fit)
+        db.execute("INSERT OR REPLACE INTO parts VALUES (?, 'fit', ?, ?)", (review, revision, fit))
 
 
 def _counts(entries: Iterable[Entry | None]) -> list[int]:
@@ -113,16 +118,28 @@ def _without_defaults(record: Word | Entry) -> dict[str, Any]:
 def _dump_entry(entry: Entry) -> dict[str, Any]:
     word = _without_defaults(entry.word)
     word |= {name: [(t.text, t.start, t.end) for t in word[name]] for name in _PARTS_OF_WORDS if name in word}
-    return _without_defaults(entry) | {"word": word, "position": entry.position.as_integer_ratio()}
+    data = _without_defaults(entry) | {"word": word}
+    if entry.original_phones:
+        data["original_phones"] = [(t.text, t.start, t.end) for t in entry.original_phones]
+    return data | {name: data[name].as_integer_ratio() for name in ("position", "original_position") if name in data}
 
 
 def _load_entry(data: dict[str, Any]) -> Entry:
     parts = {name: tuple(Interval(*row) for row in data["word"].get(name, ())) for name in _PARTS_OF_WORDS}
     word = Word(**data["word"] | parts)
-    data |= {"word": word, "position": Fraction(*data["position"])}
-    if "original_span" in data:
-        data["original_span"] = tuple(data["original_span"])
-    return Entry(**data)
+    return Entry(
+        **{name: _LOADERS[name](value) if name in _LOADERS else value for name, value in data.items()} | {"word": word}
+    )
+
+
+_LOADERS: dict[str, Callable[[Any], Any]] = {
+    "position": lambda ratio: Fraction(*ratio),
+    "original_position": lambda ratio: Fraction(*ratio),
+    "original_span": tuple,
+    "successors": tuple,
+    "phone_edges_by": lambda rows: tuple(map(tuple, rows)),
+    "original_phones": lambda rows: tuple(Interval(*row) for row in rows),
+}
 
 
 def _load_sources(data: dict[str, Any]) -> Sources:

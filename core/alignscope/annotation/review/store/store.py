@@ -1,6 +1,5 @@
 """The reviews of a corpus, in one SQLite file in its folder."""
 
-import getpass
 import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -29,6 +28,7 @@ class ReviewProgress:
     doubtful: int  # unreviewed words of high priority
     flagged: int
     edited: str | None  # when, in ISO 8601
+    fit: float | None = None  # how well the text matches the audio
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Store:
 
     def open(self, name: str, author: str | None = None) -> Review | None:
         """The review as it was saved, or None if there is none. The author is by default the system's user."""
-        review = Review(self.folder, name, author or _user(), Document((), (), Annotation(0.0)))
+        review = Review(self.folder, name, author, Document((), (), Annotation(0.0)))
         return review if review.refresh() else None
 
     def review(
@@ -80,7 +80,7 @@ class Store:
         if review:
             review.update(align(), sources)
             return review
-        review = Review(self.folder, name, author or _user(), Document.from_annotation(align(), sources))
+        review = Review(self.folder, name, author, Document.from_annotation(align(), sources))
         try:
             review.save()
         except StoreError as error:
@@ -124,7 +124,8 @@ class Store:
         """The progress of each review, by name, without opening any."""
         with transaction(self.path) as db:
             found = db.execute(
-                "SELECT name, duration, words, reviewed, doubtful, flagged, edited FROM reviews WHERE revision"
+                "SELECT r.name, duration, words, reviewed, doubtful, flagged, edited, json_extract(p.data, '$') "
+                "FROM reviews r LEFT JOIN parts p ON p.review = r.id AND p.name = 'fit' WHERE r.revision"
             )
             return {row[0]: ReviewProgress(*row) for row in sorted(found)}
 
@@ -178,10 +179,3 @@ def _is_current(sources: Sources, audio: Path | None, text: Path | None, folder:
         path is None or (known is not None and known.path == relative_name(folder, path) and known.matches(path))
         for known, path in [(sources.audio, audio), (sources.text, text)]
     )
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "unnamed"
