@@ -9,10 +9,8 @@ Each speaker of human/ is aligned with offsets that were fitted on the other spe
 import argparse
 import json
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -23,15 +21,16 @@ from alignscope import annotation
 from alignscope.annotation import Annotation, Interval, Word
 from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
 from alignscope.errors import MismatchError
-from alignscope.speech import DEFAULT_MODEL, Transcript, align_recording, compute_emissions
-from alignscope.speech.acoustic.builtin.features import RATE
+from alignscope.speech import LARGE_MODEL, Transcript, align_recording, compute_emissions
+from alignscope.speech.acoustic.builtin.features import RATE, STEP_SECONDS
 from alignscope.speech.text.lexicon.lexicon import Lexicon
-from alignscope.speech.timing.phones.boundaries import CLASSES, OFFSETS, ClassOffsets, class_of
-from alignscope.speech.timing.phones.second_pass import with_phones
+from alignscope.speech.timing.phones.offsets import NAMES, OFFSETS
+from alignscope.speech.timing.phones.second_pass import say, sounds_of, with_phones
+from alignscope.speech.timing.phones.stretches import find_stretches
 from benchmarks.accuracy import as_raw, brief, print_mismatch, print_table, read_clip, verbatim_row
 
 Random = np.random.Generator
-DOUBT = 6  # a pair of classes with so many boundaries gets half of its own correction
+DOUBT = 0.5  # how hard the offsets are drawn towards 0
 
 
 @dataclass(frozen=True)
@@ -52,35 +51,44 @@ class Clip:
     def speaker(self) -> str:
         return self.path.stem.split("-")[0]
 
-    def aligned(self, offsets: ClassOffsets | None = None) -> Annotation:
-        return with_phones(self.first_pass, self.phone_scores, Lexicon(), offsets=offsets)[0]
+    def aligned(self, weights: np.ndarray | None = None) -> Annotation:
+        return with_phones(self.first_pass, self.phone_scores, Lexicon(), weights=weights)[0]
 
 
 def text_of(path: Path) -> str:
     return path.with_suffix(".txt").read_text("utf-8")
 
 
-def phone_errors(reference: Annotation, timed: Annotation) -> Iterator[tuple[tuple[str, str], float]]:
-    """Each paired phone's error at its start and at its end, with the classes that meet there."""
-    phones = [phone for word in timed.words for phone in word.phones]
-    starting, ending = {phone.start: phone.text for phone in phones}, {phone.end: phone.text for phone in phones}
-    for each in evaluate(reference, timed).phones.errors if phones else ():
-        for true_time, error in (each.reference_start, each.start_error), (each.reference_end, each.end_error):
-            time = round(true_time + error, 4)
-            yield (class_of(ending.get(time, "")), class_of(starting.get(time, ""))), error
+def errors_by_term(clip: Clip) -> tuple[np.ndarray, np.ndarray]:
+    """For each paired boundary of a word or a phone: the value of every term, and how far it should move."""
+    timed = clip.aligned(np.zeros(len(NAMES)))
+    found = evaluate(clip.reference, timed)
+    pairs = [
+        pair
+        for each in (*found.errors, *(found.phones.errors if found.phones else ()))
+        for pair in ((each.reference_start, each.start_error), (each.reference_end, each.end_error))
+    ]
+    true_times, errors = np.array(pairs).T
+    edges, values = [], []
+    for stretch in find_stretches(clip.first_pass, clip.phone_scores, (0, timed.duration)):
+        spoken = say([timed.words[at] for at in stretch.words], Lexicon())
+        _, means, terms = sounds_of(spoken, clip.phone_scores[stretch.steps])
+        edges.append(means.edges[1:-1] + stretch.steps.start * STEP_SECONDS)
+        values.append(np.zeros((len(terms.places), len(NAMES))))
+        np.put_along_axis(values[-1], *terms, 1)
+    distances = np.abs((true_times + errors)[:, None] - np.concatenate(edges))
+    inner = distances.min(1) < 1e-3
+    return np.concatenate(values)[distances.argmin(1)[inner]], -errors[inner]
 
 
-def fit_offsets(errors: Iterable[tuple[tuple[str, str], float]]) -> ClassOffsets:
-    """Medians: one for the class before, one for the class after, and what is left for each pair, shrunk if rare."""
-    pairs, left = map(np.array, zip(*errors, strict=True))
-    parts: dict[tuple[str | None, str | None], float] = defaultdict(float)
-    sides = [*product(CLASSES, [None]), *product([None], CLASSES)]
-    for before, after in [*sides * 3, *product(CLASSES, CLASSES)]:
-        own = ((pairs[:, 0] == before) | (before is None)) & ((pairs[:, 1] == after) | (after is None))
-        if count := own.sum():
-            left[own] -= (step := np.median(left[own]) * count / (count + DOUBT))
-            parts[before, after] -= step
-    return {a: {b: round(parts[a, None] + parts[None, b] + parts[a, b], 3) for b in CLASSES} for a in CLASSES}
+def fit_weights(cases: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """The least absolute error, by reweighted least squares. A term that is seldom seen stays near 0."""
+    values, wanted = map(np.concatenate, zip(*cases, strict=True))
+    weights = np.zeros(len(NAMES))
+    for _ in range(8):
+        weighted = values.T / np.abs(wanted - values @ weights).clip(0.004)
+        weights = np.linalg.solve(weighted @ values + DOUBT * np.eye(len(NAMES)), weighted @ wanted)
+    return weights.round(2)
 
 
 def row(name: str, results: Iterable[tuple[Annotation, Annotation]]) -> list[str]:
@@ -175,7 +183,7 @@ def pocketsphinx_results(clips: Sequence[Clip]) -> Iterator[tuple[Annotation, An
 def recording_row(audio: Path, text: Path, others: bool) -> list[str]:
     """Where no times are known: what each model leaves out, and how far the two agree."""
     cells, results = [audio.name], []
-    for model in ("builtin", DEFAULT_MODEL)[: 1 + others]:
+    for model in ("builtin", LARGE_MODEL)[: 1 + others]:
         try:
             results.append(timed := align_recording(audio, text, model=model).annotation)
         except MismatchError:
@@ -195,21 +203,21 @@ def main() -> None:
     arguments = parser.parse_args()
     paths = sorted(arguments.data.glob("human/*.flac"))
     clips = [Clip.read(path) for path in paths]
-    bare = [(clip.reference, clip.aligned({})) for clip in clips]
-    errors = [(clip.speaker, each) for clip, result in zip(clips, bare, strict=True) for each in phone_errors(*result)]
+    bare = [(clip.reference, clip.aligned(np.zeros(len(NAMES)))) for clip in clips]
+    errors = [(clip.speaker, errors_by_term(clip)) for clip in clips]
     if arguments.fit:
-        rows = (f'"{name}": {json.dumps(row)}' for name, row in fit_offsets(each for _, each in errors).items())
-        OFFSETS.write_text("{\n" + ",\n".join(rows) + "\n}\n")
+        named = zip(NAMES, fit_weights(each for _, each in errors).tolist(), strict=True)
+        OFFSETS.write_text(json.dumps({name: weight for name, weight in named if weight}, indent=0) + "\n")
         return
     speakers = {clip.speaker for clip in clips}
-    offsets = {name: fit_offsets(each for speaker, each in errors if speaker != name) for name in speakers}
+    offsets = {name: fit_weights(each for speaker, each in errors if speaker != name) for name in speakers}
 
     def held_out(name: str, clips: Iterable[Clip]) -> list[str]:
         return row(name, ((clip.reference, clip.aligned(offsets.get(clip.speaker))) for clip in clips))
 
     rows = [held_out("built-in", clips), row("built-in, without the offsets", bare)]
     if arguments.others:
-        large = [Clip.read(path, DEFAULT_MODEL) for path in paths]
+        large = [Clip.read(path, LARGE_MODEL) for path in paths]
         rows += [
             held_out("wav2vec2, then the second pass", large),
             row("wav2vec2", ((clip.reference, clip.first_pass) for clip in large)),

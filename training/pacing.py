@@ -43,7 +43,7 @@ def _with_filler(speech: Speech, voice: Speech, rng: Random) -> Speech:
     ends = [round(end) for _, start, end in speech.words if 0 < start < end < len(speech.states)]
     if not len(vowels) or not ends:
         return speech
-    sounds = [("AH", rng.choice(vowels))] + [("M", rng.choice(hums))] if len(hums) and rng.random() < 0.6 else []
+    sounds = [("AH", rng.choice(vowels)), ("M", rng.choice(hums))] if len(hums) and rng.random() < 0.6 else []
     power, states = [], []
     for phone, (first, stop) in sounds or [("AH", rng.choice(vowels))]:
         length = rng.integers(10, 45)

@@ -5,7 +5,7 @@ import soundfile
 from alignscope.speech import examples
 from alignscope.speech.acoustic.builtin import model
 from alignscope.speech.acoustic.builtin.features import BANDS, HOP, MARGIN, band_power
-from alignscope.speech.acoustic.builtin.labels import LETTERS, N_STATES, NATS_PER_UNIT
+from alignscope.speech.acoustic.builtin.labels import CHANGE, LETTERS, NATS_PER_UNIT
 from alignscope.speech.acoustic.builtin.network import REACH, forward, load_weights
 from alignscope.speech.audio.reading import Audio
 from alignscope.speech.text.lexicon import guessing
@@ -45,8 +45,8 @@ def test_the_scores_do_not_depend_on_where_the_pieces_are_cut(monkeypatch):
     audio = Audio(examples.AUDIO)
     letters, states = model.listen(audio)
     assert letters.shape == (int(audio.duration * 50), len(LETTERS))
-    assert states.shape == (int(audio.duration * 100), N_STATES)
-    assert np.allclose(np.exp(-NATS_PER_UNIT * states).sum(1), 1, atol=0.07)
+    assert states.shape == (int(audio.duration * 100), CHANGE + 1)
+    assert np.allclose(np.exp(-NATS_PER_UNIT * states[:, :CHANGE]).sum(1), 1, atol=0.07)
 
     monkeypatch.setattr(model, "PIECE", 148)
     seen = []

@@ -1,15 +1,17 @@
+import json
 from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
 
 from alignscope.annotation.model import Annotation, Interval, Untranscribed, Word
-from alignscope.speech.acoustic.builtin.labels import N_STATES, PAUSE
+from alignscope.speech.acoustic.builtin.labels import CHANGE, N_STATES, PAUSE
 from alignscope.speech.text.lexicon import cmudict
 from alignscope.speech.text.lexicon.lexicon import Lexicon
 from alignscope.speech.timing.phones import stretches
-from alignscope.speech.timing.phones.boundaries import CLASSES, SCALE, corrected, fitted_offsets, mean_boundaries
+from alignscope.speech.timing.phones.boundaries import SCALE, Means, mean_boundaries
 from alignscope.speech.timing.phones.graph import HASTE_COST, Segment, columns_of
+from alignscope.speech.timing.phones.offsets import NAMES, OFFSETS, corrected, terms_of
 from alignscope.speech.timing.phones.second_pass import with_phones
 
 
@@ -21,13 +23,13 @@ def costs_of(*sounds):
             columns += [PAUSE] * sound
         else:
             columns += [column for phone in sound.split() for column in columns_of(phone) for _ in range(2)]
-    costs = np.full((len(columns), N_STATES), 255, np.uint8)
+    costs = np.full((len(columns), CHANGE + 1), 255, np.uint8)
     costs[np.arange(len(columns)), columns] = 0
     return costs
 
 
 def refined(costs, *words, limits=None, **fields):
-    return with_phones(Annotation(len(costs) / 100, words, **fields), costs, Lexicon(), limits, offsets={})
+    return with_phones(Annotation(len(costs) / 100, words, **fields), costs, Lexicon(), limits, np.zeros(len(NAMES)))
 
 
 def labels(word):
@@ -85,7 +87,7 @@ def test_each_guessed_word_is_listed_once():
 def test_whatever_the_scores_phones_fill_their_words_and_nothing_overlaps(seed, monkeypatch):
     monkeypatch.setattr(stretches, "LONGEST_SECONDS", 1.5)
     rng = np.random.default_rng(seed)
-    costs = rng.integers(0, 80, (800, N_STATES), np.uint8)
+    costs = rng.integers(0, 80, (800, CHANGE + 1), np.uint8)
     costs[np.repeat(rng.random(20) < 0.4, 40), PAUSE] = 0
     limits = rng.uniform(0, 1), rng.uniform(7, 8)
     words, others = [], []
@@ -130,17 +132,34 @@ def test_boundaries_are_the_means_over_every_path():
     means = np.average(edges, 0, weights)
     spreads = np.sqrt(np.average((edges - means) ** 2, 0, weights))
     found = mean_boundaries(scores, [Segment(-1, ""), Segment(0, "G"), Segment(0, "OW1")])
-    assert np.allclose(found, [means / 100, spreads / 100], atol=1e-6)
+    assert np.allclose(found[:2], [means / 100, spreads / 100], atol=1e-6)
+
+
+def moved(phones, edges, weights, spread=0.0, change=None):
+    means = Means(np.array(edges), np.full(len(edges), spread), *np.full((2, len(phones)), 0.02))
+    terms = terms_of(phones, means, np.zeros(200) if change is None else change)
+    return corrected(means.edges, terms, np.array([weights.get(name, 0.0) for name in NAMES]))
 
 
 def test_an_offset_moves_its_own_kind_of_boundary_and_leaves_every_phone_some_time():
-    offsets = {"pause": {"nasal": 0.03}, "nasal": {"vowel": -0.005}, "vowel": {"pause": -0.5}}
-    moved = corrected(np.array([0, 1, 1.1, 1.2, 2]), ["", "N", "OW1", ""], offsets)
-    assert moved == pytest.approx([0, 1.03, 1.095, 1.16, 2])
+    weights = {"pair: pause, nasal": 1.5, "end: N": -0.25, "release: vowel": -25}
+    assert moved(["", "N", "OW1", ""], [0, 1, 1.1, 1.2, 2], weights) == pytest.approx([0, 1.03, 1.095, 1.16, 2])
+    assert moved(["", "spn", ""], [0, 1, 1.1, 2], dict.fromkeys(NAMES, 1.0)) == pytest.approx([0, 1, 1.1, 2])
 
 
-def test_the_shipped_offsets_cover_every_pair_of_classes():
-    assert [list(row) for row in (fitted_offsets(), *fitted_offsets().values())] == [list(CLASSES)] * (1 + len(CLASSES))
+def test_two_like_phones_share_their_time_only_where_the_model_is_unsure():
+    arguments = ["S", "S"], [0, 0.14, 0.2], {"balance: where unsure": 0.5}
+    assert (moved(*arguments)[1], moved(*arguments, spread=1.0)[1]) == pytest.approx((0.14, 0.1), abs=1e-4)
+
+
+def test_a_boundary_goes_to_a_sudden_change_near_it():
+    change = 255.0 * (np.arange(200) == 102)
+    edges = moved(["N", "OW1"], [0.9, 1, 1.1], {"change: between phones": 0.25}, change=change)
+    assert edges[1] == pytest.approx(1.02, abs=1e-4)
+
+
+def test_every_shipped_offset_is_one_that_is_used():
+    assert set(json.loads(OFFSETS.read_text())) <= set(NAMES)
 
 
 def test_words_are_taken_in_the_order_of_time_and_those_that_overlap_are_left_as_they_were():

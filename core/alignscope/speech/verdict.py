@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from alignscope.errors import MismatchError
-from alignscope.speech import DEFAULT_MODEL
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording
 from alignscope.speech.chance import Contrast, contrast
@@ -79,8 +78,6 @@ def _evidence(results: Sequence[AlignedRecording]) -> float:
 
 
 def _advice(emissions: Emissions, transcripts: Sequence[Transcript], settings: Settings, usual: str) -> str:
-    if emissions.model == "builtin":
-        usual += f" The built-in model is small, and may fail on noisy or casual speech: try --model {DEFAULT_MODEL}."
     return language_advice(emissions, transcripts, settings.language) or usual
 
 

@@ -36,6 +36,13 @@ def relative_levels(power: np.ndarray, usual: np.ndarray) -> np.ndarray:
     return np.log((power + 2e-5 * overall) / (usual + 5e-3 * overall)) / 3 + 1
 
 
+def spectral_change(levels: np.ndarray) -> np.ndarray:
+    """How far the two steps after each one's start differ from the two before it, from 0 to 255."""
+    broad = np.pad(levels.reshape(len(levels), -1, 4).mean(2), ((2, 1), (0, 0)), "edge")
+    difference = broad[3:] + broad[2:-1] - broad[1:-2] - broad[:-3]
+    return np.rint(64 * np.sqrt((difference**2).mean(1))).clip(0, 255)
+
+
 @cache
 def _filters() -> np.ndarray:
     """Triangles up to 7.6 kHz, below the resampler's edge, tilted so that speech is about level across them."""

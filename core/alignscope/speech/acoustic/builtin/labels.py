@@ -15,6 +15,7 @@ PHONES = (*VOWELS, *CONSONANTS)
 STATES_PER_PHONE = 3  # its beginning, middle and end
 PAUSE = 0  # silence, breath and background noise
 N_STATES = 1 + STATES_PER_PHONE * len(PHONES)
+CHANGE = N_STATES  # the last column of the phone scores is no state: it says how fast the spectrum changes
 FIRST_STATE = {phone: 1 + STATES_PER_PHONE * index for index, phone in enumerate(PHONES)}
 NATS_PER_UNIT = 0.125  # a state's score is kept as a cost in these units, so that it fits in a byte
 

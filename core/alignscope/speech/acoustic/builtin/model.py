@@ -8,8 +8,16 @@ import numpy as np
 from alignscope.errors import ModelError
 from alignscope.files import file_digest
 from alignscope.progress import Progress
-from alignscope.speech.acoustic.builtin.features import HOP, MARGIN, RATE, STEP_SECONDS, band_power, relative_levels
-from alignscope.speech.acoustic.builtin.labels import BLANK, DELIMITER, LETTERS, N_STATES, NATS_PER_UNIT
+from alignscope.speech.acoustic.builtin.features import (
+    HOP,
+    MARGIN,
+    RATE,
+    STEP_SECONDS,
+    band_power,
+    relative_levels,
+    spectral_change,
+)
+from alignscope.speech.acoustic.builtin.labels import BLANK, CHANGE, DELIMITER, LETTERS, NATS_PER_UNIT
 from alignscope.speech.acoustic.builtin.network import COARSEST, REACH, forward, load_weights, log_softmax
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.audio.reading import Audio
@@ -18,7 +26,7 @@ NAME = "builtin"
 WEIGHTS = Path(__file__).with_name("weights.npz")
 PIECE = 9000  # steps
 
-_VERSION = 1  # raise it when the scores change though the weights do not
+_VERSION = 2  # raise it when the scores change though the weights do not
 _SHARPNESS, _BLANK_PENALTY = 1.3, 0.8
 _NEAR, _FAR = 250, 1000  # steps on each side over which the usual level is taken
 _FAR_SHARE = 0.3  # it keeps the noise in a long pause from being raised to the level of speech
@@ -43,13 +51,14 @@ def listen(audio: Audio, progress: Progress | None = None) -> tuple[np.ndarray, 
     weights = load_weights(WEIGHTS)
     steps = int(audio.duration / STEP_SECONDS + 1e-6)
     total = math.ceil(steps / COARSEST) * COARSEST
-    letters, states = np.empty((total // 2, len(LETTERS)), np.float32), np.empty((total, N_STATES), np.uint8)
+    letters, states = np.empty((total // 2, len(LETTERS)), np.float32), np.empty((total, CHANGE + 1), np.uint8)
     for start in range(0, total, PIECE):
         stop = min(start + PIECE, total)
         first, last = max(0, start - REACH), min(total, stop + REACH)
-        spelling, sounding = forward(weights, _levels(audio, first, last, total))
+        spelling, sounding = forward(weights, levels := _levels(audio, first, last, total))
         letters[start // 2 : stop // 2] = _sharpened(spelling[(start - first) // 2 : (stop - first) // 2])
-        states[start:stop] = np.rint(sounding[start - first : stop - first] / -NATS_PER_UNIT).clip(0, 255)
+        states[start:stop, :CHANGE] = np.rint(sounding[start - first : stop - first] / -NATS_PER_UNIT).clip(0, 255)
+        states[start:stop, CHANGE] = spectral_change(levels)[start - first : stop - first]
         if progress:
             progress(stop / total)
     return letters[: steps // 2], states[:steps]
