@@ -255,6 +255,10 @@ def test_speech_that_runs_out_before_the_text_may_be_cut_off(example, spoken_tex
         assert "may be cut off" in advised(frames, spoken_text)
     assert advised(example.frames, example.text) is None
     assert advised(example.frames + 200, spoken_text + " The end.") is None
+    book = " Nobody reads the other chapters aloud." * 40
+    assert advised(example.frames + 20, spoken_text + book) is None
+    assert advised(270, f"{book} {spoken_text}{book}") is None
+    assert "may be cut off" in advised(270, spoken_text + book)
 
 
 @pytest.mark.parametrize(
