@@ -1,5 +1,7 @@
 """The `alignscope` command. A command imports the library only when it runs, so that help comes at once."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -44,6 +46,9 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit: with 0, 1 for bad input, 2 for bad usage, or 130 after Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a word may be outside the terminal's alphabet
+    if arguments is None:  # the process is ours. Looking for garbage among fresh imports took a tenth of a short run
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="alignscope")
     except (AlignscopeError, OSError, UnicodeError) as error:

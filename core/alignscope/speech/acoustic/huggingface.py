@@ -17,6 +17,7 @@ from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.acoustic.vocabulary import DELIMITERS, named_blanks
 from alignscope.speech.acoustic.windows import run_in_windows
 from alignscope.speech.audio.reading import Audio
+from alignscope.speech.cores import cores
 
 
 class HuggingFaceModel:
@@ -71,7 +72,7 @@ class HuggingFaceModel:
 
         adapter = adapter_for(language, self._adapters, self.name) if len(self._adapters) > 1 else None
         forward = partial(self._adapted_forward, adapter) if adapter else self.forward
-        at_once = max(1, _cores() // torch.get_num_threads())  # several only where each is held to a share, as by Dask
+        at_once = max(1, cores() // torch.get_num_threads())  # several only where each is held to a share, as by Dask
         log_probs = run_in_windows(forward, audio, self.rate, self.stride, progress, at_once)
         labels = self._labels(adapter, log_probs.shape[1])
         delimiter = next((labels.index(label) for label in self._delimiters if label in labels), None)
@@ -143,7 +144,3 @@ def _fetched(load: Callable[..., Any], problem: str) -> Any:
     except Exception as error:  # transformers, the hub client and each weight format raise their own
         reason = str(error).strip().partition("\n")[0]
         raise ModelError(f"{problem} {reason}") from error
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

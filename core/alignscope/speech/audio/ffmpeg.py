@@ -21,6 +21,7 @@ _BROADCAST = ("mpeg", "mpegts")  # their clock may jump, and only the first pack
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 _CHUNK = 1 << 16
+_MIXING_STRIDE = 17  # this few samples tell how channels are related; a prime, so as to fall in step with no tone
 _ROUNDING_SECONDS = 0.01  # a smaller step in the time stamps is no gap and no overlap
 _LONGEST_OVERLAP = 0.5  # seconds; a longer step back is a clock that starts again, where files were joined
 _LONGEST_BROADCAST_GAP = 10.0  # the same for a step ahead, in formats whose clock may jump. FFmpeg's own figure
@@ -57,7 +58,7 @@ def decode(path: Path, target: Path, track: int, channel: int | None) -> None:
                     while (missing := position - output.frames) > 0:  # a video's sound may begin late or drop out
                         output.write(np.zeros(min(missing, _CHUNK), np.float32))
                     samples = samples[output.frames - position :]  # at a join, an encoder's padding overlaps
-                output.write(samples)
+                output.write(np.rint(np.nan_to_num(samples) * 0x8000).clip(-0x8000, 0x7FFF).astype(np.int16))
         except av.FFmpegError as error:
             raise length.cut_off(path, f"decoding fails at {output.frames / rate:.1f} s") from error
 
@@ -77,8 +78,9 @@ def _packets(path: Path, track: int, skip: int = 0) -> Iterator[tuple[Any, Any]]
         first_byte, last_byte, end = None, skip, 0.0
         try:
             for packet in container.demux():  # of all streams, since the sound may end before the picture
-                if packet.pts is not None:
-                    end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                if (pts := packet.pts) is not None:
+                    tick = packet.time_base  # arithmetic on fractions is slow
+                    end = max(end, (pts + (packet.duration or 0)) * tick.numerator / tick.denominator)
                 if packet.pos is not None:
                     first_byte, last_byte = packet.pos if first_byte is None else first_byte, packet.pos
                 if packet.stream.index == stream.index:
@@ -128,18 +130,20 @@ def _runs(frames: Iterable[tuple[float, Any]], rate: int) -> Iterator[tuple[int,
     """(first sample, array of (samples, channels) at `rate`) for frames that follow each other without a step."""
     for _, alike in groupby(frames, lambda each: (each[1].format.name, each[1].layout.name, each[1].sample_rate)):
         resampler = av.AudioResampler("flt", rate=rate)
-        run: list[Any] = []
+        run = av.AudioFifo()  # converting each frame by itself would take longer than decoding it
         start = seconds = 0.0
         for time, frame in alike:
-            if run and (seconds * rate >= _CHUNK or abs(time - start - seconds) * rate > 1):
-                yield round(start * rate), _joined(run)
-                run = []
-            if not run:
-                start, seconds = time, 0.0
-            run += resampler.resample(frame)
+            if seconds and (seconds * rate >= _CHUNK or abs(time - start - seconds) * rate > 1):
+                if converted := resampler.resample(run.read()):
+                    yield round(start * rate), _joined(converted)
+                seconds = 0.0
+            if not seconds:
+                start = time
+            frame.pts = None  # the queue would refuse a step
+            run.write(frame)
             seconds += frame.samples / frame.sample_rate
-        if run := run + resampler.resample(None):
-            yield round(start * rate), _joined(run)
+        if converted := (resampler.resample(run.read()) if seconds else []) + resampler.resample(None):
+            yield round(start * rate), _joined(converted)
 
 
 def _joined(frames: list[Any]) -> np.ndarray:
@@ -153,7 +157,7 @@ def _mixed(runs: Iterable[tuple[int, np.ndarray]], channel: int | None) -> Itera
         if channel is not None or channels == 1:
             yield position, samples[:, min(channel or 0, channels - 1)]
         else:
-            recent = mixing.covariance(samples) + (recent / 2 if len(recent) == channels else 0)
+            recent = mixing.covariance(samples[::_MIXING_STRIDE]) + (recent / 2 if len(recent) == channels else 0)
             yield position, samples @ mixing.mean_weights(recent)
 
 

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from alignscope.speech.cores import in_parallel
+
 if TYPE_CHECKING:
     from alignscope.speech.audio.reading import Audio
 
@@ -27,7 +29,8 @@ def measure_spectrum(audio: "Audio") -> np.ndarray:
     taper /= taper.sum()
     filters = _mel_filters()
     spectrum = np.empty((int(audio.duration / STEP_SECONDS) + 1, BANDS), np.uint8)
-    for row in range(0, len(spectrum), _ROWS_AT_ONCE):
+
+    def levels(row: int) -> np.ndarray:
         rows = min(_ROWS_AT_ONCE, len(spectrum) - row)
         first, length = row * _HOP - _WINDOW // 2, (rows - 1) * _HOP + _WINDOW
         samples = np.nan_to_num(audio.read(first / _RATE, (first + length) / _RATE, rate=_RATE))
@@ -35,7 +38,11 @@ def measure_spectrum(audio: "Audio") -> np.ndarray:
         samples = np.pad(samples, (before, length - before - len(samples)))
         bins = np.fft.rfft(np.lib.stride_tricks.sliding_window_view(samples, _WINDOW)[::_HOP] * taper)
         decibels = 10 * np.log10((bins.real**2 + bins.imag**2) @ filters + 1e-20)
-        spectrum[row : row + rows] = np.rint((decibels - FLOOR_DECIBELS) / DECIBELS_PER_UNIT).clip(0, 255)
+        return np.rint((decibels - FLOOR_DECIBELS) / DECIBELS_PER_UNIT).clip(0, 255)
+
+    firsts = range(0, len(spectrum), _ROWS_AT_ONCE)
+    for row, rows in zip(firsts, in_parallel(levels, firsts), strict=True):
+        spectrum[row : row + _ROWS_AT_ONCE] = rows
     return spectrum
 
 
