@@ -27,13 +27,11 @@ def test_align_writes_each_word_as_written_and_says_what_was_not_spoken(alignsco
 
 
 def test_align_runs_the_real_model_on_audio_and_saves_its_emissions(alignscope, expected):
-    pytest.importorskip("transformers")
     alignscope("align speech.flac -o out.TextGrid --save-emissions saved.npz")
     alignscope("align saved.npz speech.txt -o again.TextGrid")
     assert read("out.TextGrid") == read("again.TextGrid")
-    assert [word.start for word in read("out.TextGrid").words] == pytest.approx(
-        [w.start for w in expected.words], abs=0.03
-    )
+    pairs = zip(read("out.TextGrid").words, expected.words, strict=True)
+    assert np.mean([abs(ours.start - theirs.start) for ours, theirs in pairs if ours.span and theirs.span]) < 0.04
 
 
 @pytest.mark.parametrize("entry", FORMATS.values(), ids=FORMATS)

@@ -12,7 +12,6 @@ import numpy as np
 
 import alignscope as als
 from alignscope.annotation.model import Utterance
-from alignscope.annotation.offsets import Offsets
 from alignscope.annotation.transforms import shifted
 from alignscope.errors import InputError, MismatchError, ModelError
 from alignscope.files import StrPath
@@ -21,7 +20,6 @@ from alignscope.speech import LARGE_MODEL, advice
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.alignment import AlignedRecording, align_transcript
 from alignscope.speech.catalogue import Catalogue
-from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.file_kinds import kind_of
 from alignscope.speech.fit import POOR
 from alignscope.speech.model_choice import sample_of, with_best_model
@@ -54,27 +52,14 @@ def align_recording(
     source: "StrPath | Audio | Emissions",
     transcript: StrPath | Script | Transcript | None = None,
     *,
-    model: StrPath | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    device: str | None = None,
-    language: str = "en",
-    romanize: bool = False,
-    dictionary: StrPath | None = None,
-    tier: str | Sequence[str] | None = None,
-    verbatim: bool = False,
-    costs: Costs = DEFAULT_COSTS,
-    vocabulary: StrPath | None = None,
-    blank: int | None = None,
-    frame_seconds: float | None = None,
     topology: str = "ctc",
     between: tuple[float, float] | None = None,
     pins: "Sequence[als.Pin]" = (),
     alignment: "als.Alignment | None" = None,
-    offsets: Offsets | None = None,
     progress: Progress | None = None,
+    **options: Any,
 ) -> AlignedRecording:
-    """Time each word of `transcript` in `source`. The arguments that are not explained here are those of `Settings`.
+    """Time each word of `transcript` in `source`. The `options` are the fields of `Settings`.
 
     source: an audio or video file, saved emissions, an `Audio` or an `Emissions`.
     transcript: a file, the text itself, a `Script` or a `Transcript`; by default the one saved with the emissions.
@@ -83,22 +68,7 @@ def align_recording(
     pins: on the tokens of the given `Transcript`, in frames of the whole recording.
     alignment: a path for the given `Transcript`'s tokens, to be used in place of a search.
     """
-    settings = Settings(
-        model=str(model) if model else None,
-        channel=channel,
-        track=track,
-        device=device,
-        language=language,
-        romanize=romanize,
-        tier=tier if tier is None or isinstance(tier, str) else tuple(tier),
-        dictionary=Path(dictionary) if dictionary else None,
-        verbatim=verbatim,
-        costs=costs,
-        vocabulary=Path(vocabulary) if vocabulary else None,
-        blank=blank,
-        frame_seconds=frame_seconds,
-        offsets=offsets,
-    )
+    settings = Settings(**options)
     _check_language(settings)
     text = _script(transcript, settings.tiers) if isinstance(transcript, str | os.PathLike) else transcript
     how: dict[str, Any] = {"topology": topology, "between": between, "pins": pins, "alignment": alignment}

@@ -35,6 +35,13 @@ class Settings:
     costs: Costs = DEFAULT_COSTS
     files: tuple[Path, ...] = field(default=(), compare=False)  # those that the options were read from
 
+    def __post_init__(self) -> None:
+        """A path may be given as a string, a model's folder as a path, and tiers as a list."""
+        for name, kind in ("model", str), ("vocabulary", Path), ("dictionary", Path):
+            object.__setattr__(self, name, kind(value) if (value := getattr(self, name)) else None)
+        if self.tier is not None and not isinstance(self.tier, str):
+            object.__setattr__(self, "tier", tuple(self.tier))
+
     @property
     def tiers(self) -> tuple[str, ...]:
         return (self.tier,) if isinstance(self.tier, str) else self.tier or ()

@@ -16,7 +16,13 @@ def option(panel: str, help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, **more)
 
 
-def _settings(
+def _cost(nats: float | None) -> float | None:
+    if nats is not None and not nats >= 0:
+        raise typer.BadParameter("A cost is a number from 0 to inf.")
+    return nats
+
+
+def _options(
     tier: Annotated[
         list[str] | None, option("Text", "A tier to align, by name or number. It can be repeated.", metavar="NAME")
     ] = None,
@@ -28,6 +34,14 @@ def _settings(
     verbatim: Annotated[
         bool, option("Text", "Trust the text: time every word, and look for no other speech.", "--verbatim")
     ] = False,
+    word_cost: Annotated[
+        float | None,
+        option("Text", "For each token of a word that is left out; inf forbids that.", metavar="NATS", callback=_cost),
+    ] = None,
+    wildcard_cost: Annotated[
+        float | None,
+        option("Text", "For each frame of speech not in the text; inf forbids that.", metavar="NATS", callback=_cost),
+    ] = None,
     dictionary: Annotated[
         Path | None, option("Text", "Your own pronunciations of English words, in ARPAbet.", metavar="FILE")
     ] = None,
@@ -66,38 +80,36 @@ def _settings(
     frame_seconds: Annotated[
         float | None, option("Saved emissions", "A frame's length. By default the file's, or 0.02.", metavar="S")
     ] = None,
+) -> None:
+    """Typer reads the options from this signature. Most are named as the fields of `Settings` are."""
+
+
+def _settings(
+    tier: list[str] | None, offsets: Path | None, word_cost: float | None, wildcard_cost: float | None, **alike: Any
 ) -> "Settings":
     from alignscope.annotation.offsets import Offsets
-    from alignscope.speech import Settings
+    from alignscope.speech import Costs, Settings
     from alignscope.speech.text.languages import check_language
 
-    if not model:  # another model may know languages whose numbers we cannot read
-        check_language(language)
-    if dictionary:
+    if not alike["model"]:  # another model may know languages whose numbers we cannot read
+        check_language(alike["language"])
+    if alike["dictionary"]:
         from alignscope.speech.text.lexicon.lexicon import lexicon_for
 
-        lexicon_for(dictionary)  # a fault in it is told once, before any model runs
+        lexicon_for(alike["dictionary"])  # a fault in it is told once, before any model runs
+    costs = {"word": word_cost, "wildcard": wildcard_cost}
     return Settings(
-        model=model,
-        channel=channel,
-        track=track,
-        device=device,
-        language=language,
-        romanize=romanize,
-        verbatim=verbatim,
         tier=None if not tier else tier[0] if len(tier) == 1 else tuple(tier),
-        vocabulary=vocabulary,
-        blank=blank,
-        frame_seconds=frame_seconds,
-        dictionary=dictionary,
         offsets=Offsets.read(offsets) if offsets else None,
-        files=tuple(path for path in (vocabulary, dictionary, offsets) if path),
+        costs=Costs(**{name: cost for name, cost in costs.items() if cost is not None}),
+        files=tuple(path for path in (alike["vocabulary"], alike["dictionary"], offsets) if path),
+        **alike,
     )
 
 
 def takes_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer these options in place of the command's first parameter, which then gets their `Settings`."""
-    shared = inspect.signature(_settings).parameters
+    shared = inspect.signature(_options).parameters
     _, *own = inspect.signature(command).parameters.values()
 
     @wraps(command)
