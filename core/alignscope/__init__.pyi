@@ -1,3 +1,4 @@
+from .comparing import compare as compare
 from .errors import AlignscopeError as AlignscopeError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
@@ -8,14 +9,13 @@ from .trellis.alignment import Alignment as Alignment
 from .trellis.analysis.nbest import n_best as n_best
 from .trellis.analysis.posteriors import Posteriors as Posteriors
 from .trellis.analysis.posteriors import posteriors as posteriors
+from .trellis.analysis.verdict import Verdict as Verdict
 from .trellis.durations import minimum_duration as minimum_duration
 from .trellis.interop.forced_align import TokenSpan as TokenSpan
 from .trellis.interop.forced_align import forced_align as forced_align
 from .trellis.interop.forced_align import merge_tokens as merge_tokens
 from .trellis.interop.openfst import from_labels as from_labels
 from .trellis.interop.openfst import to_openfst as to_openfst
-from .trellis.interop.torchaudio import Verdict as Verdict
-from .trellis.interop.torchaudio import compare as compare
 from .trellis.interop.torchaudio import torchaudio_align as torchaudio_align
 from .trellis.interop.torchaudio import torchaudio_version as torchaudio_version
 from .trellis.kernels.graph import WILDCARD as WILDCARD

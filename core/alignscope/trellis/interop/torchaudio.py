@@ -1,6 +1,6 @@
-"""torchaudio as a peer: the real one's result, a reproduction of its rule, and the verdict on two paths."""
+"""torchaudio as a peer: the real one's result, and a reproduction of its rule."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from types import ModuleType
 
@@ -98,38 +98,3 @@ def _path_through(problem: Problem, states: np.ndarray) -> Path:
     if (arcs >= graph.first[states + 1]).any():
         raise AlignscopeError(_NOT_A_PATH)
     return Path(arcs.astype(np.int32), states.astype(np.int32))
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """How another alignment stands beside ours.
-
-    Attributes:
-        verdict: "identical", "equally good", "worse" or "better".
-        gap: Our score minus the other's.
-        frames: The frames that the two give to different tokens.
-    """
-
-    verdict: str
-    gap: float
-    frames: np.ndarray
-
-    def __str__(self) -> str:
-        differing = (
-            f"{len(self.frames):,} frame differs" if len(self.frames) == 1 else f"{len(self.frames):,} frames differ"
-        )
-        if self.verdict == "identical":
-            return "identical"
-        amount = "" if self.verdict == "equally good" else f" by {abs(self.gap):.4g}"
-        return f"{self.verdict}{amount} ({differing})"
-
-
-def compare(ours: Alignment, other: Alignment) -> Verdict:
-    """The verdict on `other`. Scores that differ by no more than float64's rounding count as equal."""
-    if len(ours.positions) != len(other.positions):
-        raise InputError(f"One alignment has {len(ours.positions)} frames and the other {len(other.positions)}.")
-    frames = np.flatnonzero((ours.positions != other.positions) | (ours.wildcard != other.wildcard))
-    gap = ours.score - other.score
-    if abs(gap) > 1e-13 * (abs(ours.score) + np.abs(ours.emissions).sum()):
-        return Verdict("worse" if gap > 0 else "better", gap, frames)
-    return Verdict("equally good" if len(frames) else "identical", 0.0, frames)

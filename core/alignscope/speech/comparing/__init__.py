@@ -1,0 +1,1 @@
+"""What moved between two alignments of one recording, and why."""
