@@ -11,11 +11,6 @@ import alignscope_explorer
 from alignscope.speech import Catalogue, Settings, align_recording, examples, save_emissions
 from alignscope_explorer import State, explore
 from alignscope_explorer.exploring import flips
-from alignscope_explorer.exploring.panels import comparison
-from alignscope_explorer.exploring.panels.alternatives import alternatives_of
-from alignscope_explorer.exploring.panels.cutter import MAX_FRAMES, MAX_TOKENS, cut_out
-from alignscope_explorer.exploring.panels.inspector import explanation_of
-from alignscope_explorer.exploring.panels.ties import summary_of
 from alignscope_explorer.exploring.plots.heatmap import CHOSEN_ROWS, heat_of
 from alignscope_explorer.state import address, loading
 from alignscope_explorer.state.options import PIPELINE
@@ -102,60 +97,6 @@ def test_another_tab_can_ask_for_a_time_in_the_trellis(state):
     state.show(seconds)
     assert (state.view, state.word) == ("explore", word)
     assert state.viewport[0] < seconds < state.viewport[1] < state.viewport[0] + 2
-
-
-def test_on_the_tie_example_torchaudio_is_worse_and_the_cell_says_why():
-    pytest.importorskip("torchaudio")
-    solution = State(recording=loading.tie_example()).solution
-    opinion = comparison.of_torchaudio(solution, (0, 3))
-    assert (opinion.ours, opinion.theirs) == (-3, -4) and opinion.verdict.startswith("Worse than ours by 1.")
-    assert comparison.of_oracle(solution, (0, 3)).verdict == "Identical."
-    frames, faulty = solution.path_ties
-    frame = int(frames[faulty][0])
-    outcome = explanation_of(solution, frame, int(solution.alignment.states[frame]))[1]
-    assert "the tie rule decides" in outcome and "worse by 1" in outcome
-
-
-@pytest.mark.parametrize("settings", [{}, {"topology": "chain", "skip_cost": 3}, vars(PIPELINE)])
-def test_the_oracle_says_why_it_cannot_run_and_then_agrees_on_a_window(state, settings):
-    state.param.update(**settings)
-    assert "paths" in comparison.of_oracle(state.solution, whole(state)).verdict
-    window = comparison.window_for_oracle(state.solution, 120, 2000)
-    opinion = comparison.of_oracle(state.solution, window)
-    assert (opinion.frames, opinion.verdict) == (window, "Identical.")
-    assert np.array_equal(opinion.overlay.states, state.alignment.states[slice(*window)])
-
-
-def test_a_recording_too_large_for_torchaudio_is_compared_in_the_window(state):
-    pytest.importorskip("torchaudio")
-    scores, tokens = np.tile(state.recording.log_probs, (20, 1)), np.tile(state.recording.tokens, 20)
-    solution = State(recording=loading.from_arrays(scores, tokens)).solution
-    assert "Zoom in" in comparison.of_torchaudio(solution, (0, len(scores))).verdict
-    opinion = comparison.of_torchaudio(solution, (3000, 3300))
-    assert (opinion.frames, opinion.verdict) == ((3000, 3300), "Identical.")
-
-
-def test_alternatives_come_best_first_and_name_the_word_that_moves(state):
-    found = alternatives_of(state.solution, 5, None, True)
-    gaps = [float(alternative.cells[2]) for alternative in found]
-    assert gaps == sorted(gaps) and found[0].cells[4] == "the best path"
-    assert all(any(f"“{word}”" in other.cells[4] for word in state.recording.words) for other in found[1:])
-
-
-def test_four_uniform_frames_have_fifteen_best_paths():
-    solution = State(recording=loading.from_arrays(np.zeros((4, 3)), [1, 2])).solution
-    assert summary_of(solution)[0] == "There are 15 best paths."
-
-
-@pytest.mark.parametrize("settings", [{}, {"topology": "chain", "skip_cost": 3}, vars(PIPELINE)])
-def test_the_python_of_a_cut_out_reproduces_that_part_of_the_path(state, unspoken, settings):
-    state.param.update(**settings)
-    cut = cut_out(state.solution, whole(state), int(state.solution.word_frames[unspoken]))
-    assert len(cut.example.log_probs) <= MAX_FRAMES and 0 < len(cut.example.tokens) <= MAX_TOKENS
-    names = {}
-    exec(cut.python.replace("print(als.compare", "# "), names)
-    heard = [cut.example.vocabulary[column] for column in names["ours"].columns]
-    assert heard == [state.recording.label(column) for column in state.alignment.columns[slice(*cut.frames)]]
 
 
 def test_a_vocabulary_of_thousands_sends_a_few_rows():

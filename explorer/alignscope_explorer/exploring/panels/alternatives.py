@@ -8,6 +8,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 import alignscope as als
+from alignscope.annotation.evaluation.moves import in_words
 from alignscope_explorer.state.pooling import Frames, runs
 from alignscope_explorer.state.solution import Overlay, Solution
 from alignscope_explorer.state.state import State
@@ -22,54 +23,63 @@ NAMED_CHANGES = 3
 class RunnerUp:
     cells: list[str]
     overlay: Overlay
+    place: Frames | None
+    """Where the first change that it names lies."""
 
 
 def alternatives_of(solution: Solution, count: int, frames: Frames | None, by_words: bool) -> list[RunnerUp]:
-    best, step = solution.alignment, solution.recording.frame_seconds
+    """Each is told by how it differs from the best path, which under torchaudio's rule need not be the drawn one."""
+    drawn, step = solution.alignment, solution.recording.frame_seconds
     paths = solution.trellis.n_best(count, frames=frames, groups=solution.recording.word_tokens if by_words else None)
-    found = []
+    best, found = paths[0], []
     for rank, path in enumerate(paths, 1):
-        differing = runs(path.states != best.states)
-        where = text.clock(differing[0, 0] * step) if len(differing) else ""
-        cells = [
-            str(rank),
-            text.number(path.score),
-            text.number(best.score - path.score, 4),
-            where,
-            _changes(solution, path),
-        ]
-        found.append(RunnerUp(cells, Overlay(0, path.states, differing)))
+        base = drawn if path is best else best
+        story, place = _changes(solution, base, path)
+        if path is best and place:
+            gap = als.compare(best, drawn).gap
+            standing = f"is worse by {text.number(gap, 4)}" if gap else "ties with it"
+            story = f"the best path; the drawn one {standing}. Here {story}"
+        elif path is best:
+            story = "the best path"
+        elif np.array_equal(path.states, drawn.states):
+            story = f"the drawn path: {story}"
+        where = text.clock(place[0] * step) if place else ""
+        cells = [str(rank), text.number(path.score), text.number(best.score - path.score, 4), where, story]
+        found.append(RunnerUp(cells, Overlay(0, path.states, runs(path.states != base.states)), place))
     return found
 
 
-def _changes(solution: Solution, path: "als.Alignment") -> str:
-    """What a path does differently: to words if it moves any, and otherwise to tokens."""
-    recording, best = solution.recording, solution.alignment
-    ours, theirs = (solution.word_starts, solution.word_ends), path.group_bounds(recording.word_tokens)
-    words_moved = not np.array_equal(ours, theirs)
-    if not words_moved:
-        ours, theirs = (best.starts, best.ends), (path.starts, path.ends)
-    changed = np.flatnonzero((ours[0] != theirs[0]) | (ours[1] != theirs[1]))
-    if not len(changed):
-        return "the best path" if np.array_equal(path.states, best.states) else "the same spans, by other frames"
-    phrases = []
+def _changes(solution: Solution, base: "als.Alignment", path: "als.Alignment") -> tuple[str, Frames | None]:
+    """What a path does differently, to words if it moves any and otherwise to tokens; and where the first change is."""
+    recording = solution.recording
+    ours, theirs = (np.array(each.group_bounds(recording.word_tokens)) for each in (base, path))
+    if not (words_moved := not np.array_equal(ours, theirs)):
+        ours, theirs = (np.array([each.starts, each.ends]) for each in (base, path))
+    changed = np.flatnonzero((ours != theirs).any(axis=0))
+    phrases, places = [], []
     for index in changed[:NAMED_CHANGES]:
-        if theirs[0][index] < 0 or ours[0][index] < 0:
-            change = "is dropped" if theirs[0][index] < 0 else "is kept"
-        else:
-            shifts = [
-                (edge, (new[index] - old[index]) * recording.frame_seconds)
-                for edge, old, new in zip(("starts", "ends"), ours, theirs, strict=True)
-            ]
-            change = " and ".join(
-                f"{edge} {abs(shift) * 1000:.0f} ms {'later' if shift > 0 else 'earlier'}"
-                for edge, shift in shifts
-                if shift
-            )
         name = recording.words[index] if words_moved else recording.label(recording.tokens[index])
+        change, place = _change(ours[:, index].tolist(), theirs[:, index].tolist(), recording.frame_seconds)
         phrases.append(f"“{name}” {change}")
-    more = len(changed) - NAMED_CHANGES
-    return "; ".join(phrases) + (f"; and {more} more" if more > 0 else "")
+        places.append(place)
+    if places:
+        more = len(changed) - NAMED_CHANGES
+        return "; ".join(phrases) + (f"; and {more} more" if more > 0 else ""), places[0]
+    for story, differs in (
+        ("other frames go to the wildcard", path.wildcard != base.wildcard),
+        ("the same spans, by other frames", path.positions != base.positions),
+    ):
+        if differs.any():
+            return story, tuple(runs(differs)[0].tolist())
+    return "", None
+
+
+def _change(old: list[int], new: list[int], step: float) -> tuple[str, Frames]:
+    if old[0] < 0 or new[0] < 0:
+        return ("is dropped", (old[0], old[1])) if new[0] < 0 else ("is kept", (new[0], new[1]))
+    moved = [(edge, was, now) for edge, was, now in zip(("starts", "ends"), old, new, strict=True) if was != now]
+    story = " and ".join(f"{edge} {in_words((now - was) * step)}" for edge, was, now in moved)
+    return story, (min(moved[0][1:]), max(moved[-1][1:]))
 
 
 class Alternatives(View):
@@ -77,7 +87,7 @@ class Alternatives(View):
         super().__init__(state, **params)
         self._runner = state.runner("Finding alternatives", rest=REST_SECONDS)
         self._found: list[RunnerUp] = []
-        self._asked: object = None
+        self._asked: tuple[Solution, int, Frames | None, bool] | None = None
         small = {
             "size": "small",
             "margin": (4, 10),
@@ -106,6 +116,8 @@ class Alternatives(View):
             self._kind.value,
         )
         if asked != self._asked and self.state.solution is not None:
+            if self._asked is None or asked[0].recording is not self._asked[0].recording:
+                self._show([])
             self._asked = asked
             self._runner.submit(lambda _: alternatives_of(*asked), self._show)
 
@@ -114,11 +126,13 @@ class Alternatives(View):
         self._table.param.update(rows=[alternative.cells for alternative in found], selected=None)
 
     def _forget_choice(self, *_: object) -> None:
+        if not self.active:
+            self._runner.cancel()
         self._found, self._table.selected = [], None
 
     def _on_choice(self, *_: object) -> None:
-        state, row = self.state, self._table.selected
-        overlay = self._found[row].overlay if row is not None and 0 <= row < len(self._found) else None
-        state.set_overlay("alternative", overlay)
-        if overlay is not None and overlay.differing is not None and len(overlay.differing) and not self._scope.value:
-            state.bring_into_view(*overlay.differing[0].tolist())
+        row = self._table.selected
+        chosen = self._found[row] if row is not None and 0 <= row < len(self._found) else None
+        self.state.set_overlay("alternative", chosen and chosen.overlay)
+        if chosen and chosen.place and not self._scope.value:
+            self.state.bring_into_view(*chosen.place)

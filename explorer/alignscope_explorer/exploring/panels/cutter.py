@@ -125,6 +125,13 @@ class Cutter(View):
             sizing_mode="stretch_width",
         )
         self.layout = pn.Column(actions, self._code, self._text, sizing_mode="stretch_width")
+        state.param.watch(self._forget, "recording")
+
+    def _forget(self, _: object) -> None:
+        self._runner.cancel()
+        self.cut, self._text.value, self._code.object = None, "", ""
+        self._learn.disabled = self._copy.disabled = True
+        self._note.say(HINT)
 
     def _cut(self) -> None:
         if (solution := self.state.solution) is not None:
