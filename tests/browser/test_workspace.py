@@ -8,9 +8,8 @@ import soundfile
 from benchmarks.browser import free_port, serving
 from playwright.sync_api import expect
 
-from alignscope import annotation, speech
+from alignscope import annotation
 from alignscope.speech import examples
-from alignscope.speech.acoustic.model import emissions_cache_path
 from browser.pages import Bench, Explorer
 
 TEXT = examples.TRANSCRIPT.read_bytes()
@@ -19,10 +18,8 @@ PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 
 @pytest.fixture
 def mp3(tmp_path, monkeypatch):
-    """The example as an MP3, with its emissions in the cache, so that this also runs where torch is not installed."""
     monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path / "cache"))
     soundfile.write(path := tmp_path / "talk.mp3", *soundfile.read(examples.AUDIO))
-    speech.save_emissions(examples.speech(), emissions_cache_path(speech.Audio(path)))
     return path.read_bytes()
 
 

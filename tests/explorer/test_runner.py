@@ -2,6 +2,7 @@ import asyncio
 import threading
 
 from alignscope.errors import InputError
+from alignscope.progress import tell
 from alignscope_explorer.state.runner import Runner
 
 
@@ -58,6 +59,7 @@ def test_slow_work_reports_progress_and_ends_at_its_next_report_when_cancelled()
 
     def endless(progress):
         while not threading.Event().wait(0.001):
+            tell(progress, "Still at it")
             progress(0.5)
 
     async def cancel_it():
@@ -65,6 +67,7 @@ def test_slow_work_reports_progress_and_ends_at_its_next_report_when_cancelled()
         runner.submit(endless, shown.append)
         while not reports:
             await asyncio.sleep(0.01)
+        assert runner.doing == "Still at it"
         runner.cancel()
         await finished()
 

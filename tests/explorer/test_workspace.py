@@ -6,10 +6,11 @@ import time
 import pytest
 import soundfile
 
+from alignscope import speech
 from alignscope.annotation.review import edits
 from alignscope.errors import InputError, LimitError
 from alignscope.speech import Audio, examples
-from alignscope_explorer.state import uploads
+from alignscope_explorer.state import loading, uploads
 from alignscope_explorer.state.uploads import Visitor
 from alignscope_explorer.state.workspace import SPEECH_EXAMPLE, Workspace
 
@@ -67,6 +68,7 @@ def test_a_bare_server_offers_no_file_and_only_its_own_model(workspace):
         bare.name_of(workspace.folder / "a.wav")
     with pytest.raises(InputError, match="serve FOLDER"):
         bare.with_model("some/model")
+    assert [bare.with_model(name).model for name in ("builtin", speech.LARGE_MODEL)] == ["builtin", speech.LARGE_MODEL]
 
 
 def test_a_model_is_a_name_or_a_folder_under_the_one_served(workspace, tmp_path):
@@ -85,6 +87,18 @@ def test_an_upload_stays_for_its_owner_and_is_hidden_from_others(visitor):
     for other in BOB, Visitor(browser="another"):
         with pytest.raises(InputError, match="There is no"):
             Workspace(visitor=other).row(name)
+
+
+def test_a_dropped_recording_is_aligned_once_for_both_tabs_and_its_words_name_the_upload(monkeypatch):
+    calls, align, workspace = [], speech.align, Workspace()
+    monkeypatch.setattr(speech, "align", lambda *arguments: calls.append(arguments) or align(*arguments))
+    workspace.drop("talk.flac", examples.AUDIO.read_bytes())
+    workspace.drop("talk.txt", examples.TRANSCRIPT.read_bytes())
+    opened = loading.dropped(workspace, "", lambda _: None)
+    reviewed = workspace.review(opened.name, lambda _: None).document.annotation()
+    assert len(calls) == 1 and opened.name == "upload:talk" and not workspace.uploads.waiting()
+    assert opened.result.annotation.audio == str(workspace.row(opened.name).recording.audio)
+    assert [word.span for word in reviewed.words] == [word.span for word in opened.result.annotation.words]
 
 
 def test_uploads_are_not_offered_as_part_of_a_folder_that_holds_them():

@@ -8,10 +8,8 @@ import panel_material_ui as pmui
 import param
 
 from alignscope.errors import InputError
-from alignscope.progress import Progress
 from alignscope.speech import file_kinds
 from alignscope_explorer.state import loading
-from alignscope_explorer.state.recording import OpenRecording
 from alignscope_explorer.state.state import State
 from alignscope_explorer.state.uploads import UPLOAD_LIMIT
 from alignscope_explorer.ui.components import small_button
@@ -74,15 +72,7 @@ class Tray(View):
 
     def open(self, model: str = "") -> None:
         """Align the waiting files. Only if that works do they become an upload, and replace what is open."""
-        workspace = self.state.workspace
-
-        def load(progress: Progress) -> OpenRecording:
-            if (recording := workspace.dropped()) is None:
-                raise InputError("No recording is waiting. Drop it again.")
-            loading.from_recording(recording, workspace.with_model(model), progress)
-            return loading.by_name(workspace, workspace.keep(recording), model, progress)
-
-        self.state.open(load, then=self.refresh)
+        self.state.open(partial(loading.dropped, self.state.workspace, model), then=self.refresh)
 
     def take(self, files: list[File], model: str = "") -> None:
         self._arrived.append(files)

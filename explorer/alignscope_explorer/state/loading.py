@@ -17,9 +17,9 @@ from alignscope.speech.acoustic.vocabulary import DELIMITERS
 from alignscope.speech.alignment import align_transcript
 from alignscope.speech.pipeline import align_emissions
 from alignscope.speech.realign import transcript_of
-from alignscope.speech.sources import emissions_of
 from alignscope.speech.text.script import script_of
 from alignscope_explorer.state.recording import OpenRecording
+from alignscope_explorer.state.shelf import Row
 from alignscope_explorer.state.workspace import SPEECH_EXAMPLE, TIE_EXAMPLE, Workspace
 
 
@@ -33,8 +33,13 @@ def tie_example() -> OpenRecording:
     return replace(from_emissions(examples.tie(), examples.TIE_TITLE), note=note, name=TIE_EXAMPLE)
 
 
-def by_name(workspace: Workspace, name: str, model: str, progress: Progress) -> OpenRecording:
-    """As its review stands, if anyone has corrected it. `model` is "" for the review's own, or else the server's."""
+def by_name(
+    workspace: Workspace, name: str, model: str, progress: Progress, fresh: OpenRecording | None = None
+) -> OpenRecording:
+    """As its review stands, if anyone has corrected it. `model` is "" for the review's own, or else the server's.
+
+    `fresh` is what its files have just given, under the server's settings with that model.
+    """
     if name == TIE_EXAMPLE:
         return tie_example()
     shelf, settings, review = workspace.shelf_of(name), workspace.with_model(model), None
@@ -44,17 +49,42 @@ def by_name(workspace: Workspace, name: str, model: str, progress: Progress) -> 
         settings = replace(shelf.settings_of(review), model=settings.model) if model else shelf.settings_of(review)
     recording = replace(row.recording, emissions=None) if model else row.recording
     if review and (row.imported or _is_corrected(review.document)):
-        opened = _as_reviewed(review, emissions_of(recording, settings, progress), settings, row.label)
+        opened = _as_reviewed(review, speech.emissions_for(recording, settings, progress), settings, row.label)
     elif name == SPEECH_EXAMPLE and not model:
         opened = speech_example()
+    elif fresh and review is None:
+        opened = fresh
+    elif recording.has_sound and not model:
+        opened = OpenRecording.from_result(shelf.align(name, settings, progress), row.label)
     else:
         opened = from_recording(recording, settings, progress)
     return replace(opened, title=row.label, name=name, model=model, revision=review.revision if review else 0)
 
 
+def dropped(workspace: Workspace, model: str, progress: Progress) -> OpenRecording:
+    """The waiting files. Only if they can be aligned do they become an upload."""
+    if (recording := workspace.dropped()) is None:
+        raise InputError("No recording is waiting. Drop it again.")
+    opened = from_recording(recording, workspace.with_model(model), progress)
+    row = workspace.row(workspace.keep(recording))
+    if opened.result:
+        opened = replace(opened, result=_moved(opened.result, row))
+        if not model and row.recording.has_sound:
+            workspace.own.remember(row.name, opened.result.annotation, row.stamp)
+    return by_name(workspace, row.name, model, progress, opened)
+
+
+def _moved(result: "speech.AlignedRecording", row: Row) -> "speech.AlignedRecording":
+    """The result, naming the upload's copy of the file that it was made from."""
+    words, file = result.annotation, row.recording.audio
+    if row.recording.has_sound:
+        return replace(result, annotation=replace(words, audio=str(file)))
+    return replace(result, annotation=replace(words, metadata={**words.metadata, "recording": file.stem}))
+
+
 def from_recording(recording: Recording, settings: Settings, progress: Progress | None = None) -> OpenRecording:
     if not recording.has_sound and recording.transcript is None and recording.text is None:
-        return from_emissions(emissions_of(recording, settings), recording.audio.name, settings)
+        return from_emissions(speech.emissions_for(recording, settings), recording.audio.name, settings)
     return OpenRecording.from_result(speech.align(recording, settings, progress), recording.audio.name)
 
 
@@ -89,7 +119,8 @@ def retype(workspace: Workspace, name: str, text: str, progress: Progress) -> No
     script, shelf = script_of(text), workspace.shelf_of(name)
     earlier, recording = shelf.store.open(name), shelf.rows[name].recording
     settings = shelf.settings_of(earlier) if earlier else workspace.settings
-    typed = align_emissions(emissions_of(recording, settings, progress), script, settings).annotation
+    emissions = speech.emissions_for(replace(recording, text=text, transcript=None), settings, progress)
+    typed = align_emissions(emissions, script, settings).annotation
     try:
         review = workspace.review(name, progress)
     except AlignscopeError:  # it has no transcript, or none that fits: every word is then the edit's

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import panel as pn
@@ -56,6 +57,7 @@ class _Job:
     done: Callable[[Any], None]
     not_before: float
     fraction: float = 0.0
+    doing: str = ""
 
 
 class Runner:
@@ -86,6 +88,11 @@ class Runner:
         self._waiting: _Job | None = None
         self._wanted: _Job | None = None
         self._task: asyncio.Task[None] | None = None
+
+    @property
+    def doing(self) -> str:
+        """What the running job last said of itself, through `progress.say`."""
+        return self._wanted.doing if self._wanted else ""
 
     def submit(self, work: Callable[[Progress], Result], done: Callable[[Result], None]) -> None:
         """Run `work(progress)`, then `done(result)`. Calling `progress(fraction)` ends work that is not wanted."""
@@ -132,6 +139,7 @@ class Runner:
                 raise Superseded
             job.fraction = fraction
 
+        progress.say = partial(setattr, job, "doing")  # type: ignore[attr-defined]
         outcome, slow = _in_thread(job.work, progress), False
         while (await asyncio.wait([outcome], timeout=REPORT_SECONDS))[1]:
             slow = True

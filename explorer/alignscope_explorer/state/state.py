@@ -122,6 +122,11 @@ class State(param.Parameterized):
         self.error = message
 
     @property
+    def opening_remark(self) -> str:
+        """Why opening takes long, such as that the large model has taken over. It changes with `activities`."""
+        return self._opener.doing
+
+    @property
     def settings(self) -> SearchOptions:
         return SearchOptions(**{name: getattr(self, name) for name in OPTIONS})
 

@@ -110,10 +110,12 @@ class Workspace:
 
     def with_model(self, name: str) -> Settings:
         """The settings with the model that a page asks for: a folder under the one served, or a Hugging Face name."""
-        if name in ("", self.settings.model or speech.DEFAULT_MODEL):
+        if name in ("", self.settings.model):
             return self.settings
+        if name in (speech.DEFAULT_MODEL, speech.LARGE_MODEL):
+            return replace(self.settings, model=name)
         if self.folder is None:
-            raise InputError("This server offers only its own model. For others, run `alignscope serve FOLDER`.")
+            raise InputError("This server offers only its own models. For others, run `alignscope serve FOLDER`.")
         # transformers would read the name as a path if there is such a folder.
         if os.path.exists(self.folder / name) or os.path.exists(name):  # noqa: PTH110 (Path raises on a long name)
             if not lies_under(self.folder / name, self.folder):
