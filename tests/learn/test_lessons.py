@@ -45,7 +45,7 @@ def test_the_tie_fault_costs_one_and_goes_when_the_tie_is_broken():
     assert [way.total for way in explained(FAULT[1]).ways] == [-4, -3, -3]
     assert explained(FAULT[1]).faulty and not explained(FAULT[3]).faulty
     assert explained(FAULT[2]).taken.total == -4 and trellis_of(FAULT[2].example).best.score == -4
-    assert trellis_of(FAULT[3].example).best.score == -3
+    assert by_rule(FAULT[3].example).rows[-1].score == "−3"
 
 
 @pytest.mark.parametrize("rule", als.TIE_RULES)
@@ -79,7 +79,7 @@ def test_the_optimum_is_not_unique():
 
 
 def test_a_skip_that_only_ties_does_not_happen():
-    assert ["a ∅ ∅ (skips b)", "−2", "best"] in oracle(SKIP[0]) and explained(SKIP[0]).decided_by == "tie rule"
+    assert ["a ∅ ∅ (skips b)", "−2", "best"] in oracle(SKIP[0]) and explained(SKIP[0]).why.decided_by == "tie rule"
     assert [list(trellis_of(step.example).best.skipped) for step in SKIP] == [[], [1]]
 
 

@@ -13,9 +13,9 @@ function add(parent, tag, attributes = {}, text = "") {
 
 export function render({model}) {
   const board = Object.assign(document.createElement("div"), {className: "board"})
-  add(add(board, "h3", {}, "Scores "), "span", {}, "for each label in each frame. Type over one, or press ↑ ↓ in it.")
+  add(add(board, "h3", {}, "Scores "), "span", {}, "for each label in each frame. ∅ is the blank: no token sounds. Type over a score, or press ↑ ↓ in it.")
   const matrix = add(board, "div", {class: "matrix"})
-  add(add(board, "h3", {}, "Trellis "), "span", {}, "with the best total that reaches each state. Click a cell.")
+  const about = add(add(board, "h3", {}, "Trellis "), "span")
   const drawing = add(board, "div", {class: "drawing"})
   const legend = add(board, "div", {class: "legend"})
   const player = add(board, "div", {class: "player"})
@@ -32,7 +32,9 @@ export function render({model}) {
 
   const frames = () => model.matrix.scores?.length ?? 0
   const traced = () => model.shown > frames()
-  const columnWidth = () => Math.max(58, Math.min(200, Math.floor((board.clientWidth - MARGIN - 16) / frames())))
+  const boxWidth = (text) => Math.max(34, 8 + 7.2 * text.length)
+  let narrowest = 58 // no number is cut short
+  const columnWidth = () => Math.max(narrowest, Math.min(200, Math.floor((board.clientWidth - MARGIN - 16) / frames())))
   let inputs = []
   let shape = ""
   let size = ""
@@ -54,12 +56,13 @@ export function render({model}) {
         input.onchange = send
         input.onfocus = () => input.select()
         input.onkeydown = (event) => {
-          event.stopPropagation() // a notebook would take the keys for its own shortcuts
           const step = {ArrowUp: 1, ArrowDown: -1}[event.key]
-          const score = Number(input.value.replace("−", "-"))
+          const typed = input.value.trim().replace("−", "-").replace(",", ".")
+          const score = Number(typed)
           if (!step || Number.isNaN(score)) return
           event.preventDefault()
-          input.value = Number((score + step).toFixed(3))
+          const [, decimals, exponent] = typed.match(/(?:\.(\d*))?(?:e([+-]?\d+))?$/i)
+          input.value = (score + step).toFixed(Math.min(Math.max((decimals?.length ?? 0) - (exponent ?? 0), 0), 100))
           send()
         }
         return input
@@ -73,6 +76,7 @@ export function render({model}) {
     if (shape !== (shape = JSON.stringify([labels, frames()]))) buildMatrix(labels)
     matrix.style.gridTemplateColumns = `${MARGIN}px repeat(${frames()}, ${columnWidth()}px)`
     inputs.forEach((row, column) => row.forEach((input, frame) => {
+      input.style.minWidth = `${narrowest - 10}px`
       if (!input.dataset.typing && input.value !== scores[frame][column]) input.value = scores[frame][column]
       input.classList.toggle("read", traced() && model.trellis.columns?.[frame] === column)
       input.classList.toggle("now", frame === model.shown - 1)
@@ -109,7 +113,7 @@ export function render({model}) {
       if (selected) model.ways.filter((way) => way !== source).forEach((way) => line(frame, way, state, "way"))
       const kinds = ["cell", mark, selected && "selected", traced() && path[frame] === state && "on-path", beside[frame] === state && "on-beside"]
       const box = add(boxes, "g", {class: kinds.filter(Boolean).join(" "), role: "button", tabindex: 0, "aria-label": `frame ${frame}, state ${state}: ${score}`})
-      const half = Math.max(17, 4 + 3.6 * score.length)
+      const half = boxWidth(score) / 2
       add(box, "rect", {x: x(frame) - half, y: y(state) - 11, width: 2 * half, height: 22, rx: 5})
       add(box, "text", {x: x(frame), y: y(state)}, score)
       box.onclick = () => (model.cell = [frame, state])
@@ -139,6 +143,9 @@ export function render({model}) {
 
   function draw() {
     if (!frames()) return
+    const totals = model.trellis.cells?.flat().map((cell) => cell?.[0] ?? "") ?? []
+    narrowest = Math.max(58, ...[...model.matrix.scores.flat(), ...totals].map((text) => Math.ceil(boxWidth(text)) + 14))
+    about.textContent = `with the best total that reaches each state. ${model.trellis.about ?? ""} Click a cell.`
     drawMatrix()
     drawTrellis()
     drawLegend()

@@ -8,16 +8,20 @@ from typing import Any, ClassVar
 import param
 
 import alignscope as als
+from alignscope_explorer.learn.decimals import in_units, written
 from alignscope_explorer.learn.editing import BLANK, label
 from alignscope_explorer.learn.recurrence import Cell
 from alignscope_explorer.state.recording import SmallExample
 from alignscope_explorer.state.runner import batch
 from alignscope_explorer.ui import theme
 from alignscope_explorer.ui.internals import Messenger
-from alignscope_explorer.ui.text import number
 
 _COLOURS = {"path": theme.PATH, "beside": theme.TORCHAUDIO, "tie": theme.TIE, "fault": theme.FAULT, "skip": theme.SKIP}
 _PALETTE = ":host {" + "".join(f"--{name}: {colour};" for name, colour in _COLOURS.items()) + "}"
+STATES = {
+    "ctc": f"A state is a token, or the {BLANK} beside one.",
+    "chain": f"A state is named by the last token begun, and reads that token or {BLANK}.",
+}
 
 
 class Board(Messenger):
@@ -44,7 +48,7 @@ class Board(Messenger):
 def matrix_data(example: SmallExample) -> dict[str, Any]:
     return {
         "labels": [label(example, column) for column in range(len(example.vocabulary))],
-        "scores": [[number(score, 2).replace(",", "") for score in row] for row in example.log_probs.tolist()],
+        "scores": [[written(score) for score in row] for row in example.log_probs.tolist()],
     }
 
 
@@ -62,18 +66,19 @@ def trellis_data(example: SmallExample, trellis: "als.Trellis", cells: dict[tupl
 
     def drawn(cell: Cell | None) -> list[Any] | None:
         if cell is None or cell.taken is None:
-            return None if cell is None else [number(-math.inf), -1, ""]
-        mark = "fault" if cell.faulty else "tie" if cell.decided_by == "tie rule" else ""
-        return [number(cell.taken.total, 2), cell.taken.source, mark]
+            return None if cell is None else [written(-math.inf), -1, ""]
+        mark = "fault" if cell.faulty else "tie" if cell.why.decided_by == "tie rule" else ""
+        return [written(cell.taken.total), cell.taken.source, mark]
 
     names, best = state_names(example, trellis), trellis.best
     return {
         "states": names,
+        "about": STATES[example.topology],
         "cells": [
             [drawn(cells.get((frame, state))) for state in range(len(names))] for frame in range(len(best.states))
         ],
         "path": best.states.tolist(),
         "columns": best.columns.tolist(),
         "skips": ["skip" in transition for transition in best.transitions],
-        "name": f"chosen path, score {number(best.score)}",
+        "name": f"chosen path, score {written(best.score / in_units(example)[1])}",
     }

@@ -10,6 +10,7 @@ import numpy as np
 
 import alignscope as als
 from alignscope.errors import InputError, LimitError
+from alignscope_explorer.learn import decimals
 from alignscope_explorer.state.recording import SmallExample
 
 MAX_FRAMES, MAX_TOKENS, MAX_LABELS, MAX_LABEL_LENGTH = 40, 20, 32, 32
@@ -96,6 +97,23 @@ def parse_number(text: str) -> float:
 
 
 def checked(example: SmallExample) -> SmallExample:
+    if not decimals.is_exact(_sound(example)):
+        raise LimitError(
+            f"Sums here are exact, so the numbers may span {decimals.MAX_DIGITS} digits: "
+            "from the first of the largest to the last decimal of any."
+        )
+    return example
+
+
+def adopted(example: SmallExample) -> tuple[SmallExample, str]:
+    """An example from elsewhere, and a sentence if it had more decimals than can be summed exactly."""
+    example = _sound(replace(example, log_probs=example.log_probs.astype(np.float64)))
+    if decimals.is_exact(example):
+        return example, ""
+    return checked(decimals.rounded(example)), f"Its numbers are rounded to {decimals.ROUNDED_PLACES} decimals."
+
+
+def _sound(example: SmallExample) -> SmallExample:
     scores, labels = example.log_probs, len(example.vocabulary)
     _check_size(len(scores), len(example.tokens), labels)
     if scores.shape[1:] != (labels,) or not 0 <= example.blank < labels:
@@ -106,8 +124,8 @@ def checked(example: SmallExample) -> SmallExample:
         raise InputError("Each token must be one of the labels, and not the blank.")
     if not ((np.abs(scores) <= MAX_SCORE) | np.isneginf(scores)).all():
         raise InputError("A score is a number between −10⁹ and 10⁹, or −∞ to forbid a label.")
-    if not example.skip_cost >= 0:
-        raise InputError("A skip cost is 0 or more.")
+    if not (0 <= example.skip_cost <= MAX_SCORE or example.skip_cost == math.inf):
+        raise InputError("A skip cost is between 0 and 10⁹, or “off”.")
     if example.topology not in ("ctc", "chain") or example.tie_rule not in tie_rules(example):
         raise InputError("There is no such topology or tie rule.")
     return example
@@ -143,7 +161,7 @@ def from_link(text: str) -> SmallExample:
         raise InputError("The example in this link is damaged. Was the link cut short?") from None
     if version != LINK_VERSION:
         raise InputError("This link was made by a newer alignscope.")
-    return checked(example)
+    return _sound(example)
 
 
 def _check_size(frames: int = 1, tokens: int = 0, labels: int = 1) -> None:

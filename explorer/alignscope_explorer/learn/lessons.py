@@ -47,9 +47,9 @@ LESSONS = (
         (
             Step(
                 "Where a path can stand",
-                "A path takes one step a frame and passes at most one token with each. So it cannot be far ahead "
-                "early (top left), nor far behind late (bottom right). The cells that are left are the band. "
-                "Press Play to fill them in.",
+                "In each frame a path reads one label: a token of the transcript, or the blank ∅, which means that "
+                "no token sounds. It passes at most one token a frame. So it cannot be far ahead early (top left), "
+                "nor far behind late (bottom right). The cells that are left are the band. Press Play to fill them in.",
                 _BAND,
             ),
             Step(
@@ -77,7 +77,7 @@ LESSONS = (
             Step(
                 "Look at the tie",
                 "Three ways lead into the last b. Staying totals −4. Advancing one state, or two, totals −3: "
-                "a tie for the best. Either will do.",
+                "a tie for the best. Either will do, and a tie rule says which to take.",
                 _FAULT,
                 cell=(2, 3),
             ),
@@ -85,7 +85,7 @@ LESSONS = (
                 "Use torchaudio's rule",
                 "It takes a move only if that beats both others strictly, and otherwise stays. The two best do not "
                 "beat each other, so it takes the worst of the three and ends on −4. The real torchaudio, "
-                "under Tie rules, returns the same path.",
+                "if it is installed, returns the same path: see Tie rules.",
                 replace(_FAULT, tie_rule="torchaudio"),
                 cell=(2, 3),
                 beside="default",
@@ -104,8 +104,9 @@ LESSONS = (
         (
             Step(
                 "Fifteen best paths",
-                "All scores are equal, so each of the 15 paths for “a b” in four frames is a best one. The tie rule "
-                "alone chooses. Rules that choose different paths here are all right: compare scores, not paths.",
+                "All scores are equal, so each of the 15 paths for “a b” in four frames is a best one. The tie rule, "
+                "an order among the ways into a cell, alone chooses. Rules that choose different paths here are "
+                "all right: compare scores, not paths.",
                 _FLAT,
             ),
             Step(
@@ -123,8 +124,8 @@ LESSONS = (
         (
             Step(
                 "Skipping costs 2",
-                "Sounding b in frame 1 loses 2. Skipping it reads the blank for free and pays 2. Skips come last "
-                "in the order, and a later transition wins only if it is strictly better. So b is kept.",
+                "Sounding b in frame 1 loses 2. Skipping it reads the blank for free and pays 2. The default tie "
+                "rule puts skips last, and a later way in wins only if it is strictly better. So b is kept.",
                 _SKIP,
                 cell=(1, 2),
             ),

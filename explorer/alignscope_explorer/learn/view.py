@@ -3,34 +3,40 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-from panel.viewable import Viewer
 
 from alignscope.errors import AlignscopeError
 from alignscope_explorer.learn import editing
 from alignscope_explorer.learn.board import Board, matrix_data, trellis_data
+from alignscope_explorer.learn.decimals import written
 from alignscope_explorer.learn.lessons import LESSONS, Step
-from alignscope_explorer.learn.panels import Lessons, Paths, SweepPanel
+from alignscope_explorer.learn.panels import Kept, Lessons, Paths, SweepPanel, tie_rules_explained
 from alignscope_explorer.learn.recurrence import Cell, work_out
 from alignscope_explorer.learn.sweep import Tally
 from alignscope_explorer.learn.ties import PathTable, Row, by_oracle, by_rule, trellis_of, with_torchaudio
 from alignscope_explorer.state.recording import SmallExample
 from alignscope_explorer.state.runner import batch, is_served
 from alignscope_explorer.state.state import State
-from alignscope_explorer.ui.components import Table
-from alignscope_explorer.ui.text import DECIDED, Note, number
+from alignscope_explorer.ui.arithmetic import Arithmetic, Worked, worked_out
+from alignscope_explorer.ui.text import Note
+from alignscope_explorer.ui.view import View
 
-OWN_EXAMPLE = "Edit any score or the transcript, and everything follows. A lesson replaces it."
+EDITABLE = "Edit any score or the transcript, and everything follows."
+NOTEBOOK_HEIGHT = 780
+_LAYOUT = Path(__file__).with_name("layout.css").read_text(encoding="utf-8")
 _FULL_HEIGHT = {"height": 37}  # a select is otherwise lower than the inputs beside it
 NO_PATH = PathTable([], "There is no path.")
 
 
 @dataclass(frozen=True)
 class _Solved:
+    example: SmallExample
     trellis: dict[str, Any]  # as the board draws it
     cells: dict[tuple[int, int], Cell] = field(default_factory=dict)
     rules: PathTable = NO_PATH
@@ -42,49 +48,50 @@ def _solve(example: SmallExample) -> _Solved:
         trellis = trellis_of(example)
         trellis.best  # noqa: B018 (it raises if there is no path)
     except AlignscopeError as error:
-        return _Solved({"problem": str(error)})
+        return _Solved(example, {"problem": str(error)})
     cells = work_out(example, trellis)
-    return _Solved(trellis_data(example, trellis, cells), cells, by_rule(example), by_oracle(example))
+    return _Solved(example, trellis_data(example, trellis, cells), cells, by_rule(example), by_oracle(example))
 
 
-class LearnView(Viewer):
+class LearnView(View):
     """Works alone in a notebook too: `LearnView(explore().state)`."""
 
     def __init__(self, state: State) -> None:
-        super().__init__()
+        super().__init__(state)
         self.example: SmallExample = LESSONS[0].steps[0].example
-        self._solved = _Solved({})
-        self._state, self._served = state, is_served()
+        self._solved = _Solved(self.example, {})
+        self._served, self._address = is_served(), ""
         self._solver, self._torchaudio = state.runner("Aligning"), state.runner("Loading torchaudio")
         self._board = Board(self._set_score, sizing_mode="stretch_width", margin=(0, 10))
         self._board.param.watch(self._follow_player, "shown")
         self._board.param.watch(self._explain, "cell")
         self._mistake = Note(visible=False)
         self._mistake.pane.styles |= {"color": "var(--mui-palette-error-main, #d32f2f)"}
-        self._decision = Note(margin=(12, 10, 4, 10))
-        self._ways = Table(
-            header=["way in", "from state", "total there", "+ score", "− cost", "= total", ""], numeric=[2, 3, 4, 5]
-        )
-        self._rules = Paths("Tie rules, side by side", "rule", self._draw_beside)
-        self._oracle = Paths("Every path, from the oracle", "", self._draw_beside)
-        self._lessons = Lessons(self._take_step)
+        self._arithmetic = Arithmetic()
+        self._rules = Paths("Tie rules, side by side", "rule", self._draw_beside, *tie_rules_explained())
+        oracle = Note("The oracle tries each path in turn, so it cannot miss the best.", margin=(4, 10, 0, 10))
+        self._oracle = Paths("Every path, from the oracle", "", self._draw_beside, oracle)
+        self._lessons = Lessons(self._take)
         self._controls = self._make_controls()
-        self._layout = _columns(
-            [self._lessons.layout, SweepPanel(state, self._open_failure).layout],
-            [pn.Row(*self._controls.values()), self._mistake, self._board, self._decision, self._ways],
+        controls = pn.Row(*self._controls.values(), **_part("controls", "stretch_width"))
+        self.layout = _arranged(
+            self._lessons.layout,
+            SweepPanel(state, self._open_failure).layout,
+            [controls, self._mistake, self._board, self._arithmetic.layout],
             [self._rules.layout, self._oracle.layout],
         )
-        state.param.watch(lambda event: self._open_cut_out(event.new) if event.new else None, "example")
-        self._open_first(state)
+        if not self._served:
+            self.layout.param.update(sizing_mode="stretch_width", height=NOTEBOOK_HEIGHT)
+        state.param.watch(lambda _: self._open_cut_out(), "example")
+        state.param.watch(lambda _: self._follow_address(), "shared_example")
+        self._follow_address()
+        self._open_cut_out()
+        if not self._lessons.kept:
+            self._lessons.open(0)
 
-    def __panel__(self) -> pn.Row:
-        return self._layout
-
-    def open(self, example: SmallExample, cell: tuple[int, int] | None = None, beside: str | None = None) -> None:
+    def _open(self, example: SmallExample, cell: tuple[int, int] | None = None, beside: str | None = None) -> None:
         """Show an example, with one cell's arithmetic, and with the path of the tie rule `beside` drawn too."""
-        # In float64 the board's sums are the solvers' own, torchaudio's included.
-        self.example = example = editing.checked(replace(example, log_probs=example.log_probs.astype(float)))
-        self._state.shared_example = editing.to_link(example)
+        self.example = example
         self._mistake.pane.visible = False
         self._show_controls()
         self._torchaudio.cancel()
@@ -107,43 +114,49 @@ class LearnView(Viewer):
 
         self._solver.submit(lambda _: _solve(example), done)
 
-    def _open_first(self, state: State) -> None:
-        link = state.shared_example
-        if state.example is not None:
-            self._open_cut_out(state.example)
-            return
-        self._lessons.open(0)
-        if link:
-            try:
-                self.open(editing.from_link(link))
-                self._lessons.close("A shared example", OWN_EXAMPLE)
-            except AlignscopeError as error:
-                state.fail(str(error))
+    def open(self, example: SmallExample, title: str = "An example") -> None:
+        """Put an example from elsewhere on the board, and in the list."""
+        example, remark = editing.adopted(example)
+        self._lessons.show(Kept(title, f"{remark} {EDITABLE}".strip(), example))
 
-    def _open_cut_out(self, example: SmallExample) -> None:
-        self._lessons.close("The window you cut out", OWN_EXAMPLE)
-        self._change(lambda _: example)
+    def _follow_address(self) -> None:
+        """It holds the last example that was no lesson's, so that a reload does not lose that."""
+        link = self.state.shared_example
+        if link and link != self._address:
+            try:
+                known = next((kept for kept in self._lessons.kept if editing.to_link(kept.example) == link), None)
+                self._lessons.show(known) if known else self.open(editing.from_link(link), "A shared example")
+            except AlignscopeError as error:
+                self.state.fail(str(error))
+        self.state.shared_example = self._address
+
+    def _open_cut_out(self) -> None:
+        if self.state.example is not None:
+            try:
+                self.open(self.state.example, "The window you cut out")
+            except AlignscopeError as error:
+                self.state.fail(str(error))
 
     def _open_failure(self, tally: Tally) -> None:
-        if tally.smallest is not None:
-            cells = work_out(tally.smallest, trellis_of(tally.smallest))
+        if (example := tally.smallest) is not None:
+            cell = next((at for at, cell in work_out(example, trellis_of(example)).items() if cell.faulty), None)
+            text = f"Here {tally.name} missed the optimum. {EDITABLE}"
             with batch():
-                self._lessons.close(
-                    "The sweep's smallest failure", f"Here {tally.name} missed the optimum. {OWN_EXAMPLE}"
-                )
-                self.open(tally.smallest, next((at for at, cell in cells.items() if cell.faulty), None), "default")
+                self._lessons.show(Kept("The sweep's smallest failure", text, example, cell, "default"))
 
-    def _take_step(self, step: Step) -> None:
-        self.open(step.example, step.cell, step.beside)
-        self._state.shared_example = ""
+    def _take(self, chosen: Step | Kept) -> None:
+        if isinstance(chosen, Kept):
+            self._address = editing.to_link(chosen.example)
+            self.state.shared_example = self._address
+        self._open(chosen.example, chosen.cell, chosen.beside)
 
     def _make_controls(self) -> dict[str, Any]:
         look = {"size": "small", "margin": (14, 0, 4, 10)}
         controls = {
-            "transcript": pmui.TextInput(label="Transcript", sizing_mode="stretch_width", min_width=80, **look),
+            "transcript": pmui.TextInput(label="Transcript", sizing_mode="stretch_width", min_width=150, **look),
             "frames": pmui.IntInput(label="Frames", start=1, end=editing.MAX_FRAMES, width=96, **look),
             "topology": pmui.Select(label="Topology", options=["ctc", "chain"], width=92, sx=_FULL_HEIGHT, **look),
-            "skip_cost": pmui.TextInput(label="Skip cost", width=80, **look),
+            "skip_cost": pmui.TextInput(label="Skip cost", width=90, **look),
             "tie_rule": pmui.Select(
                 label="Tie rule", options=["default"], width=140, sx=_FULL_HEIGHT, **look | {"margin": (14, 10, 4, 10)}
             ),
@@ -172,7 +185,7 @@ class LearnView(Viewer):
             controls["transcript"].value = editing.transcript(example)
             controls["frames"].value = len(example.log_probs)
             controls["topology"].value = example.topology
-            controls["skip_cost"].value = "off" if math.isinf(example.skip_cost) else f"{example.skip_cost:g}"
+            controls["skip_cost"].value = "off" if math.isinf(example.skip_cost) else written(example.skip_cost)
             rules = {rule.replace("torchaudio", "torchaudio's"): rule for rule in editing.tie_rules(example)}
             controls["tie_rule"].param.update(options=rules, value=example.tie_rule)
         finally:
@@ -187,21 +200,28 @@ class LearnView(Viewer):
         with batch():
             try:
                 example = change(self.example)
-                same_cells = (example.tokens, example.topology) == (self.example.tokens, self.example.topology)
-                cell = self._board.cell
-                self.open(example, tuple(cell) if same_cells and cell and cell[0] < len(example.log_probs) else None)
             except AlignscopeError as error:
-                self._show_controls()
-                self._board.send("redraw")
-                self._mistake.say(str(error))
-                self._mistake.pane.visible = True
+                self._leave_as_it_is(str(error))
+                return
+            if editing.to_link(example) == editing.to_link(self.example):
+                self._leave_as_it_is("")
+                return
+            same_cells = (example.tokens, example.topology) == (self.example.tokens, self.example.topology)
+            cell = tuple(self._board.cell)
+            self._lessons.edited(example, cell if same_cells and cell and cell[0] < len(example.log_probs) else None)
+
+    def _leave_as_it_is(self, mistake: str) -> None:
+        self._show_controls()
+        self._board.send("redraw")
+        self._mistake.say(mistake)
+        self._mistake.pane.visible = bool(mistake)
 
     def _draw_beside(self, table: Paths, row: Row | None) -> None:
         with batch():
             other = self._oracle if table is self._rules else self._rules
             if row:
                 other.table.selected = None
-                name = f"{row.name}, score {number(row.alignment.score)}"
+                name = f"{row.name}, score {row.score}"
                 beside = {"name": name, "states": row.alignment.states.tolist()}
                 self._board.param.update(beside=beside, shown=len(row.alignment.states) + 1)
             elif other.chosen is None:
@@ -217,40 +237,31 @@ class LearnView(Viewer):
         at = tuple(self._board.cell)
         with batch():
             if (cell := self._solved.cells.get(at)) is None:
-                self._decision.say("")
-                self._ways.rows = self._board.ways = []
+                self._arithmetic.show(Worked())
+                self._board.ways = []
                 return
             (frame, state), names = at, self._solved.trellis["states"]
-            ways = [way for way in cell.ways if frame or way.source == 0]
-            rows = []
-            for way in ways:
-                source = f"{names[way.source]} ({way.source})" if frame else "the start"
-                scores = [number(value) for value in (way.previous, way.emission, way.cost, way.total)]
-                rows.append([way.name, source, *scores, "taken" if way is cell.taken else ""])
-            self._ways.param.update(rows=rows, selected=ways.index(cell.taken) if cell.taken else None)
-            self._board.ways = [way.source for way in ways if math.isfinite(way.total)]
-            outcome = DECIDED[cell.decided_by].format(cell.taken.name if cell.taken else "")
-            if cell.taken and cell.taken.total < max(way.total for way in ways):
-                outcome = "Neither advance beats the other, so torchaudio's rule stays: the worst of the three."
-            self._decision.say(outcome, lead=f"Frame {frame}, state {state} ({names[state]}).")
+            labels = partial(editing.label, self._solved.example)
+            worked = worked_out(cell.why, frame, names.__getitem__, labels, taken=cell.choice, write=written)
+            self._arithmetic.show(worked._replace(heading=f"Frame {frame}, state {state} ({names[state]})."))
+            self._board.ways = [way.source for way in cell.ways if math.isfinite(way.total)]
 
 
 def _cost(text: str) -> float:
     return math.inf if text.strip().lower() in ("", "off") else editing.parse_number(text)
 
 
-def _columns(left: list[Any], middle: list[Any], right: list[Any]) -> pn.Row:
-    scrolling = {"overflow": "hidden auto"}
-    for panel in left:
-        panel.sizing_mode = "stretch_width"
-    return pn.Row(
-        pn.Column(
-            *left, width=300, sizing_mode="stretch_height", styles=scrolling | {"border-right": "1px solid #8884"}
-        ),
-        pn.Column(*middle, sizing_mode="stretch_both", styles=scrolling | {"min-width": "0"}),
-        pn.Column(
-            *right, width=400, sizing_mode="stretch_height", styles=scrolling | {"border-left": "1px solid #8884"}
-        ),
-        sizing_mode="stretch_both",
-        min_height=560,
+def _part(name: str, sizing: str) -> dict[str, Any]:
+    return {"css_classes": [f"learn-{name}".rstrip("-")], "stylesheets": [_LAYOUT], "sizing_mode": sizing}
+
+
+def _arranged(lessons: pn.Column, sweep: pn.Column, board: list[Any], paths: list[Any]) -> pn.Row:
+    """layout.css fits the parts to the screen."""
+    lessons.param.update(**_part("lessons", "stretch_width"))
+    sweep.param.update(**_part("sweep", "stretch_width"))
+    main = pn.Row(
+        pn.Column(*board, **_part("board", "stretch_both")),
+        pn.Column(*paths, **_part("paths", "stretch_both")),
+        **_part("main", "stretch_both"),
     )
+    return pn.Row(pn.Column(lessons, sweep, **_part("side", "stretch_both")), main, **_part("", "stretch_both"))
