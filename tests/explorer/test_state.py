@@ -11,6 +11,7 @@ import alignscope_explorer
 from alignscope.speech import Catalogue, Settings, align_recording, examples, save_emissions
 from alignscope_explorer import State, explore
 from alignscope_explorer.exploring import flips
+from alignscope_explorer.exploring.panels.inspector import explanation_of
 from alignscope_explorer.exploring.plots.heatmap import CHOSEN_ROWS, heat_of
 from alignscope_explorer.state import address, loading
 from alignscope_explorer.state.options import PIPELINE
@@ -144,3 +145,12 @@ def test_a_new_transcript_keeps_the_zoom_and_the_costs_but_not_those_of_single_w
     assert state.recording.words == ("This", "voice") and (state.viewport, state.settings) == ((1.0, 2.5), before)
     state.open(lambda _: loading.tie_example())
     assert state.settings == state.recording.options and state.viewport == (0, state.recording.duration)
+
+
+def test_a_cell_lists_its_winner_first_and_calls_only_a_best_path_the_best():
+    state = State(recording=loading.tie_example())
+    worked = explanation_of(state.solution, 2, 3)
+    assert [row[6] for row in worked.rows] == ["−3", "−4", "−3"] and worked.rows[worked.taken][7] == "winner"
+    assert "the tie rule decides" in worked.outcome and "worse by 1" in worked.outcome
+    state.tie_rule = "torchaudio"
+    assert "on the drawn path. The best path through it loses 1." in explanation_of(state.solution, 1, 3).outcome

@@ -34,6 +34,7 @@ class Workspace:
         self, path: str | Path | None = None, settings: Settings = DEFAULT_SETTINGS, visitor: Visitor = THIS_USER
     ) -> None:
         self.settings, self.author = settings, visitor.login
+        self.is_own_machine = visitor == THIS_USER
         given = None if path is None else Path(path).expanduser()
         if given and not given.exists():
             raise InputError(f"{given} does not exist.")

@@ -45,7 +45,10 @@ def worked_out(
         way = why.candidates[index]
         source = f"{way.source:,} ({state_name(way.source)})" if frame else "the start"
         sums = map(write, (way.previous, way.emission, way.cost, way.total))
-        said = ["taken" if index == taken else "", remarks[index] if remarks else ""]
+        said = [
+            "" if index != taken else "winner" if taken == why.winner else "taken",
+            remarks[index] if remarks else "",
+        ]
         rows.append([way.name, source, column_name(way.column), *sums, ", ".join(filter(None, said))])
     if taken is None or why.winner is None:
         return Worked(outcome=DECIDED[why.decided_by], rows=rows)

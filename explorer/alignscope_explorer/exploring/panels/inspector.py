@@ -3,82 +3,53 @@
 import math
 from typing import Any
 
-import panel as pn
-
-from alignscope_explorer.state.solution import Solution
+from alignscope_explorer.exploring import disagreements
+from alignscope_explorer.state.solution import Overlay, Solution
 from alignscope_explorer.state.state import State
 from alignscope_explorer.ui import text
-from alignscope_explorer.ui.components import Table
-from alignscope_explorer.ui.text import DECIDED, Note, number
+from alignscope_explorer.ui.arithmetic import Arithmetic, Worked, worked_out
 from alignscope_explorer.ui.view import View
 
+NO_CELL = "Click a cell of the trellis to see each way into it. Then the arrow keys move from cell to cell."
 
-def explanation_of(solution: Solution, frame: int, state: int) -> tuple[str, str, list[list[str]], int | None]:
-    """A heading, the outcome in words, a row for each transition, and which of them wins."""
+
+def explanation_of(solution: Solution, frame: int, state: int, torchaudio: Overlay | None = None) -> Worked:
+    """The winner comes first, as the panel may have room for one row only."""
     recording, why = solution.recording, solution.trellis.explain(frame, state)
-    rows = []
-    for index, way in enumerate(why.candidates):
-        remarks = [
-            remark
-            for remark, taken in (("winner", why.winner), ("torchaudio takes this", why.torchaudio))
-            if taken == index
-        ]
-        origin = f"{way.source} ({solution.state_label(way.source)})"
-        sums = [number(way.previous), number(way.emission), number(way.cost), number(way.total)]
-        rows.append([way.name, origin, recording.label(way.column), *sums, ", ".join(remarks)])
-
-    winner = None if why.winner is None else why.candidates[why.winner]
-    outcome = [DECIDED[why.decided_by].format(winner.name if winner else "")]
-    if winner and why.torchaudio is not None and (theirs := why.candidates[why.torchaudio]).total < winner.total:
-        outcome.append(
-            f"torchaudio’s rule takes “{theirs.name}”, which is worse by {number(winner.total - theirs.total)}."
-        )
-    if solution.alignment.states[frame] == state:
-        outcome.append("The cell is on the best path.")
-    elif winner and math.isnan(why.loss):
-        outcome.append("It is far from any good path.")
-    elif winner and math.isinf(why.loss):
-        outcome.append("No complete path goes through it.")
-    elif winner:
-        outcome.append(
-            f"The best path through it loses {number(why.loss)}."
-            if why.loss > 1e-9
-            else "Another best path goes through it."
-        )
+    remarks, on_torchaudio = disagreements.remarks(solution, torchaudio, frame, state, why)
+    worked = worked_out(why, frame, solution.state_label, recording.label, remarks=remarks).taken_first()
+    standing = "" if why.winner is None else _standing(why.loss, solution.alignment.states[frame] == state)
 
     token = solution.token_of(state)
     word = None if token is None else recording.word_of(token)
     subject = solution.state_label(state) + ("" if word is None else f" of “{recording.words[word]}”")
     heading = f"Frame {frame:,} ({text.clock(frame * recording.frame_seconds)}), state {state:,} ({subject})."
-    return heading, " ".join(outcome), rows, why.winner if winner else None
+    return worked._replace(heading=heading, outcome=" ".join(filter(None, [worked.outcome, on_torchaudio, standing])))
+
+
+def _standing(loss: float, is_drawn: bool) -> str:
+    """Under torchaudio's rule, the drawn path need not be a best one."""
+    if loss <= 1e-9:
+        return "The cell is on the best path." if is_drawn else "Another best path goes through it."
+    drawn = "The cell is on the drawn path. " if is_drawn else ""
+    if math.isnan(loss):
+        return f"{drawn}It is far from any good path."
+    if math.isinf(loss):
+        return "No complete path goes through it."
+    return f"{drawn}The best path through it loses {text.number(loss)}."
 
 
 class Inspector(View):
     def __init__(self, state: State, **params: Any) -> None:
         super().__init__(state, **params)
-        self._runner = state.runner("Explaining the cell")
-        self._outcome = Note()
-        header = ["transition", "from state", "reads", "score there", "+ emission", "− cost", "= total", ""]
-        self._table = Table(header=header, numeric=[3, 4, 5, 6])
-        self.layout = pn.Column(self._outcome, self._table, sizing_mode="stretch_width")
-        self.follow("solution", "cell")
+        self._runner, self._arithmetic = state.runner("Explaining the cell"), Arithmetic()
+        self.layout = self._arithmetic.layout
+        self.follow("solution", "cell", "overlays")
 
     def refresh(self) -> None:
-        solution, cell = self.state.solution, self.state.cell
+        solution, cell, theirs = self.state.solution, self.state.cell, self.state.overlays.get("torchaudio")
         if cell is None:
             self._runner.cancel()
-            self._show(
-                (
-                    "",
-                    "Click a cell of the trellis to see each way into it. Then the arrow keys move from cell to cell.",
-                    [],
-                    None,
-                )
-            )
+            self._arithmetic.show(Worked(outcome=NO_CELL))
         else:
-            self._runner.submit(lambda _: explanation_of(solution, *cell), self._show)
-
-    def _show(self, explanation: tuple[str, str, list[list[str]], int | None]) -> None:
-        heading, outcome, rows, winner = explanation
-        self._outcome.say(outcome, lead=heading)
-        self._table.param.update(rows=rows, selected=winner)
+            self._runner.submit(lambda _: explanation_of(solution, cell[0], cell[1], theirs), self._arithmetic.show)
