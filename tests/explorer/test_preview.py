@@ -3,6 +3,7 @@
 import asyncio
 import math
 import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,13 @@ import pytest
 
 import alignscope as als
 from alignscope.speech import Transcript, examples
+from alignscope.trellis.solver.interrupts import cancellable, interruptibly
 from alignscope_explorer.state import preview as previews
 from alignscope_explorer.state import state as states
 from alignscope_explorer.state.options import PIPELINE
 from alignscope_explorer.state.preview import preview
 from alignscope_explorer.state.recording import OpenRecording
+from alignscope_explorer.state.runner import Runner
 from alignscope_explorer.state.solution import solve
 from alignscope_explorer.state.state import State
 
@@ -141,11 +144,37 @@ def test_a_change_that_leaves_no_path_takes_its_preview_back_too(pinned):
     assert "not made" in state.error and state.own_pins == {} and state.shown is state.solution
 
 
-def test_a_search_ends_when_its_check_raises_and_can_be_run_again():
-    rng, threads = np.random.default_rng(0), threading.active_count()
-    scores, tokens = rng.standard_normal((6000, 8), np.float32), rng.integers(1, 8, 2000)
-    trellis = als.Trellis(scores, tokens)
-    with pytest.raises(ZeroDivisionError):
-        trellis.search(lambda: 1 / 0)
-    assert threading.active_count() <= threads
-    assert trellis.search(lambda: None).score == als.align(scores, tokens).score
+def test_a_cancellation_reaches_the_flag_of_a_running_search():
+    def search(stop):
+        while not stop[0]:
+            time.sleep(0.001)
+
+    with pytest.raises(IndexError), cancellable([0, 0].pop):
+        interruptibly(search, 10**8)
+
+
+def test_a_layer_that_was_cancelled_midway_can_be_asked_for_again(unpinned):
+    cancelled, other = (solve(unpinned.recording, PIPELINE).trellis for _ in range(2))
+    layer = "loss", (0, 50), (0, 20), (20, 50)
+    with pytest.raises(IndexError), cancellable([0].pop):
+        cancelled.picture(*layer)
+    assert np.array_equal(cancelled.picture(*layer), other.picture(*layer), equal_nan=True)
+
+
+def test_a_runners_stale_work_ends_in_its_next_search():
+    shown, began = [], threading.Event()
+
+    def endless(_):
+        while True:
+            began.set()
+            als.Trellis(np.zeros((3, 2), np.float32), [1]).best  # noqa: B018
+
+    async def overtake():
+        runner = Runner(shown.append)
+        runner.submit(endless, shown.append)
+        await asyncio.to_thread(began.wait)
+        runner.submit(lambda _: "newer", shown.append)
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+
+    asyncio.run(overtake())
+    assert shown == ["newer"]

@@ -70,12 +70,6 @@ class Trellis:
         options = breakpoints.cut_options(self._problem.task, self.options, frames, start, stop)
         return Trellis(self.log_probs[slice(*frames)], self.tokens[start:stop], **options), start
 
-    def search(self, check: Callable[[], object]) -> Alignment:
-        """`best`, calling `check` every few milliseconds of the search. An exception from it ends the search."""
-        if "_optimum" not in vars(self):
-            vars(self)["_optimum"] = self._problem.optimum(self._earlier, check)
-        return self.best
-
     @lazy
     def best(self) -> Alignment:
         """What `align` returns."""

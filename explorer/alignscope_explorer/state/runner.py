@@ -16,6 +16,7 @@ from panel.io.state import set_curdoc
 
 from alignscope.errors import AlignscopeError
 from alignscope.progress import Progress
+from alignscope.trellis.solver.interrupts import cancellable
 from alignscope_explorer.state import compiling
 
 Result = TypeVar("Result")
@@ -95,7 +96,7 @@ class Runner:
         return self._wanted.doing if self._wanted else ""
 
     def submit(self, work: Callable[[Progress], Result], done: Callable[[Result], None]) -> None:
-        """Run `work(progress)`, then `done(result)`. Calling `progress(fraction)` ends work that is not wanted."""
+        """Run `work(progress)`, then `done(result)`. Unwanted work ends in its next search or `progress`."""
         if self._passed_to_loop(self.submit, work, done):
             return
         if (loop := _running_loop()) is None:
@@ -134,13 +135,16 @@ class Runner:
             self._task = self._waiting = self._wanted = None
 
     async def _run(self, job: _Job) -> None:
-        def progress(fraction: float) -> None:
+        def check() -> None:
             if job is not self._wanted or self._closed:
                 raise Superseded
+
+        def progress(fraction: float) -> None:
+            check()
             job.fraction = fraction
 
         progress.say = partial(setattr, job, "doing")  # type: ignore[attr-defined]
-        outcome, slow = _in_thread(job.work, progress), False
+        outcome, slow = _in_thread(partial(job.work, progress), check), False
         while (await asyncio.wait([outcome], timeout=REPORT_SECONDS))[1]:
             slow = True
             await self._with_page(lambda: self._on_progress(job.fraction if job is self._wanted else None))
@@ -195,14 +199,15 @@ def _running_loop() -> asyncio.AbstractEventLoop | None:
         return None
 
 
-def _in_thread(work: Callable[[Progress], Result], progress: Progress) -> "asyncio.Future[Result]":
+def _in_thread(work: Callable[[], Result], check: Callable[[], None]) -> "asyncio.Future[Result]":
     """A daemon thread for each job: in a pool, one page's long job would hold up other pages, and Ctrl-C."""
     future: Future[Result] = Future()
 
     def run() -> None:
         try:
             compiling.watch()
-            future.set_result(work(progress))
+            with cancellable(check):
+                future.set_result(work())
         except Exception as error:
             future.set_exception(error)
 

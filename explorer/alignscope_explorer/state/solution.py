@@ -1,7 +1,6 @@
 """One alignment, with all that is drawn of it while a slider moves. It is made off the event loop."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -123,21 +122,15 @@ class Solution:
 
 
 def solve(
-    recording: OpenRecording,
-    settings: SearchOptions,
-    previous: Solution | None = None,
-    before: Solution | None = None,
-    check: Callable[[], object] | None = None,
+    recording: OpenRecording, settings: SearchOptions, previous: Solution | None = None, before: Solution | None = None
 ) -> Solution:
-    """Align, reusing what the `previous` solution of this recording has worked out. `check` may raise to cancel."""
+    """Align, reusing what the `previous` solution of this recording has worked out."""
     options, began = recording.align_options(settings), time.perf_counter()
     if previous is not None and previous.settings.rounding == settings.rounding:
         log_probs, trellis = previous.log_probs, previous.trellis.with_options(**options)
     else:
         log_probs = rounded(recording.log_probs, settings.rounding)
         trellis = als.Trellis(log_probs, recording.tokens, **options)
-    if check:
-        trellis.search(check)
     solution = Solution(recording, settings, log_probs, trellis, before)
     solution.seconds = time.perf_counter() - began
     return solution

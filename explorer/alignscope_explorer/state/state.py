@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from alignscope.errors import AlignscopeError, InputError
 from alignscope.progress import Progress
 from alignscope.speech import Settings
 from alignscope.speech.pipeline import align_emissions
+from alignscope.trellis.solver.interrupts import cancellable
 from alignscope_explorer.state import loading
 from alignscope_explorer.state.options import SearchOptions
 from alignscope_explorer.state.preview import is_small, preview
@@ -176,11 +176,10 @@ class State(param.Parameterized):
 
         def work(progress: Progress) -> Solution:
             recording = load(progress)
-            check = partial(progress, 1.0)
             if recording.continues(present):
                 with suppress(AlignscopeError):  # the new words or pins may leave no path at these costs
-                    return solve(recording, recording.carried_over(options, present), check=check)
-            return solve(recording, recording.options, check=check)
+                    return solve(recording, recording.carried_over(options, present))
+            return solve(recording, recording.options)
 
         def done(solution: Solution) -> None:
             self._adopt(solution)
@@ -349,10 +348,10 @@ class State(param.Parameterized):
                     raise Superseded
 
             if is_small(last):
-                return _outcome(last, settings, before, None)
+                return _outcome(last, settings, before)
             if self.preview is None and last.seconds < QUICK_SECONDS:
-                with suppress(Superseded):
-                    return _outcome(last, settings, before, in_time)
+                with suppress(Superseded), cancellable(in_time):
+                    return _outcome(last, settings, before)
             return preview(last, settings, view, focus, before)
 
         self._follower.cancel()
@@ -376,15 +375,11 @@ class State(param.Parameterized):
     def _show_preview(self, shown: Solution) -> None:
         self.preview, last, before = shown, self.solution, self._before
         if shown.settings == self._asked:
-            self._follower.submit(
-                lambda progress: _outcome(last, shown.settings, before, partial(progress, 0.0)), self._publish
-            )
+            self._follower.submit(lambda _: _outcome(last, shown.settings, before), self._publish)
 
 
-def _outcome(
-    last: Solution, settings: SearchOptions, before: Solution | None, check: Callable[[], object] | None
-) -> Solution | AlignscopeError:
+def _outcome(last: Solution, settings: SearchOptions, before: Solution | None) -> Solution | AlignscopeError:
     try:
-        return solve(last.recording, settings, last, before, check)
+        return solve(last.recording, settings, last, before)
     except AlignscopeError as error:
         return error

@@ -2,8 +2,10 @@
 
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,26 +13,37 @@ import numpy as np
 Result = TypeVar("Result")
 
 _INTERRUPTIBLE_CELLS = 2_000_000_000  # a full band of this size takes about half a second
+_CANCELLABLE_CELLS = 40_000_000
 _CHECK_SECONDS = 0.005
+_check: ContextVar[Callable[[], object] | None] = ContextVar("check", default=None)
 
 
-def interruptibly(
-    work: Callable[[np.ndarray], Result], cells: int, check: Callable[[], object] | None = None
-) -> Result:
-    """Run a long search beside a thread that hears Ctrl-C, and that then sets the flag which `work` is given.
+@contextmanager
+def cancellable(check: Callable[[], object]) -> Iterator[None]:
+    """Inside, this thread's searches call `check` every few milliseconds, and end with any exception that it raises."""
+    token = _check.set(check)
+    try:
+        yield
+    finally:
+        _check.reset(token)
 
-    That thread also calls `check` every few milliseconds, and an exception from it has the same effect.
-    """
-    stop = np.zeros(1, bool)
-    if cells < _INTERRUPTIBLE_CELLS and check is None:
+
+def check_cancelled() -> None:
+    if check := _check.get():
+        check()
+
+
+def interruptibly(work: Callable[[np.ndarray], Result], cells: int) -> Result:
+    """Run a long search beside a thread that hears Ctrl-C or a cancellation, and then sets the flag `work` is given."""
+    check_cancelled()
+    stop, watched = np.zeros(1, bool), _check.get() is not None
+    if cells < (_CANCELLABLE_CELLS if watched else _INTERRUPTIBLE_CELLS):
         return work(stop)
     with ThreadPoolExecutor(1) as pool:
         try:
             outcome = pool.submit(work, stop)
-            while check:
-                check()
-                if wait([outcome], _CHECK_SECONDS).done:
-                    break
+            while watched and not wait([outcome], _CHECK_SECONDS).done:
+                check_cancelled()
             return outcome.result()
         finally:
             stop[0] = True

@@ -70,10 +70,10 @@ class Problem:
             raise NoPathError(self._too_few_frames(context))
         return context
 
-    def optimum(self, earlier: float | None = None, check: Callable[[], object] | None = None) -> Optimum:
+    def optimum(self, earlier: float | None = None) -> Optimum:
         """`earlier` is the best score under nearly the same options, which usually spares the scouting."""
         try:
-            return self._interruptibly(partial(find_optimum, self.context, earlier), check)
+            return self._interruptibly(partial(find_optimum, self.context, earlier))
         except DeadEnd as end:
             raise NoPathError(self._dead_end(*end.args)) from None
 
@@ -88,8 +88,8 @@ class Problem:
             self.task, self.topology.names, *uninterrupted(follow, self.graph, self.frame_scores, *path)
         )
 
-    def _interruptibly(self, work: Callable[[np.ndarray], Result], check: Callable[[], object] | None = None) -> Result:
-        return interruptibly(work, self.n_frames * len(self.graph.progress), check)
+    def _interruptibly(self, work: Callable[[np.ndarray], Result]) -> Result:
+        return interruptibly(work, self.n_frames * len(self.graph.progress))
 
     def _blame_scores(self) -> None:
         log_probs = self.task.log_probs

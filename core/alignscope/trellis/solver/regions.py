@@ -11,7 +11,7 @@ from alignscope.errors import LimitError
 from alignscope.trellis import validation
 from alignscope.trellis.kernels.forward_backward import Strip, enclose, fill_backward, fill_forward
 from alignscope.trellis.kernels.graph import NO_PATH, Graph, walk_down, walk_up
-from alignscope.trellis.solver.interrupts import Result, uninterrupted
+from alignscope.trellis.solver.interrupts import Result, check_cancelled, uninterrupted
 from alignscope.trellis.solver.problem import Problem
 
 MAX_CELLS = 4_000_000_000
@@ -94,6 +94,7 @@ def forward_pieces(region: Region, fill: Callable[[Strip], Result]) -> Iterator[
     """Forward strips from row 0, each filled from the one before, with what `fill` returns."""
     edge = None
     for piece in region.pieces():
+        check_cancelled()
         strip = piece.empty_strip()
         if edge is None:
             mark_states(strip, 0, np.zeros(1))
@@ -121,6 +122,7 @@ class Forward:
     def __reversed__(self) -> Iterator[Strip]:
         yield self._last
         for piece, start in reversed(self._starts[:-1]):
+            check_cancelled()
             strip = piece.empty_strip()
             row_values(strip, 0)[:] = start
             self._fill(strip)
