@@ -9,7 +9,7 @@ BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: run test quick test-oldest lint benchmark
 
-run: $(VENV)/ready-torch
+run: $(VENV)/compiled
 	$(BIN)/alignscope serve $(ARGS)
 
 test: $(READY)
@@ -36,6 +36,11 @@ $(BIN)/pip:
 
 $(VENV)/ready-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install $(INSTALL) --editable '.[$*]'
+	touch $@
+
+$(VENV)/compiled: $(VENV)/ready-torch $(wildcard core/alignscope/trellis/kernels/*.py)
+	@echo 'Compiling the aligner for this machine, once.'
+	$(BIN)/python -m alignscope_explorer.server.warming
 	touch $@
 
 .venv-oldest/bounds.txt: pyproject.toml

@@ -1,6 +1,7 @@
 """The server behind `alignscope serve`: on loopback, or on another address behind a login."""
 
 import errno
+import gc
 import secrets
 import socket
 import threading
@@ -40,6 +41,7 @@ def serve(
 
     from alignscope_explorer.server.door import Door
     from alignscope_explorer.server.page import page
+    from alignscope_explorer.server.warming import warm_up
 
     try:
         server = pn.io.server.get_server(
@@ -63,19 +65,7 @@ def serve(
     if passwords:
         rule = f"the people in {passwords.path}" if isinstance(passwords, PasswordFile) else "any name, one password"
         print(f"Logins: {rule}.", flush=True)
-    threading.Thread(target=_warm_up, daemon=True).start()
+    gc.freeze()  # or the collector would walk through all the libraries while a page is being built
+    threading.Thread(target=warm_up, daemon=True).start()
     server.start()
     server.io_loop.start()
-
-
-def _warm_up() -> None:
-    """Load, or compile, what the first picture needs while the user is still opening the page."""
-    from alignscope_explorer.state import compiling, loading
-    from alignscope_explorer.state.solution import solve
-
-    compiling.watch()
-    example = loading.speech_example()
-    trellis = solve(example, example.options).trellis
-    trellis.picture("loss", (0, 1), (0, 1), (1, 1))
-    trellis.path_ties()
-    loading.with_text(example, example.emissions.text or "")  # and what the first dropped file needs
