@@ -5,28 +5,35 @@ from pathlib import Path
 
 from bokeh.util.paths import static_path
 from panel.io.resources import CDN_DIST, DIST_DIR
-from panel_material_ui.base import CDN_BASE, DIST_PATH
+from panel_material_ui.base import BUNDLE_PATH, CDN_BASE, DIST_PATH
 
-SCRIPTS = {
-    **{name: static_path() / "js" / f"{name}.min.js" for name in ("bokeh", "bokeh-widgets", "bokeh-tables")},
-    "modules": next(DIST_DIR.glob("bundled/reactiveesm/*/dist/es-module-shims.min.js")),
-    "panel": DIST_DIR / "panel.min.js",
-}
-"""In the order in which they run."""
-FONTS = {
-    f"{weight} {family}": next(DIST_PATH.glob(f"{stem}-????????.woff2"))
-    for weight, family, stem in (
-        (400, "Roboto", "roboto-latin-400-normal"),
-        (700, "Roboto", "roboto-latin-700-normal"),
-        (400, "Material Icons", "material-icons"),
-        (400, "Material Icons Outlined", "material-icons-outlined"),
+_FOLDERS = {"https://cdn.bokeh.org/": static_path() / "js", CDN_DIST: DIST_DIR, f"{CDN_BASE}/": DIST_PATH}
+_SITES = "|".join(map(re.escape, _FOLDERS))
+_ADDRESS = re.compile(rf'"(({_SITES})((?:\w[\w.@^-]*/)*\w[\w.-]*\.(?:js|css|woff2))(?:\?[\w.=-]*)?)"')
+_FONTS = (
+    ("Roboto", 400, "roboto-latin-400-normal"),
+    ("Roboto", 700, "roboto-latin-700-normal"),
+    ("Material Icons", 400, "material-icons"),
+    ("Material Icons Outlined", 400, "material-icons-outlined"),
+)
+
+
+def _address(pattern: str) -> str:
+    return next(
+        site + path.relative_to(folder).as_posix() for site, folder in _FOLDERS.items() for path in folder.glob(pattern)
     )
+
+
+_SCRIPTS = ("bokeh", "bokeh-widgets", "bokeh-tables", "bundled/reactiveesm/*/dist/es-module-shims", "panel")
+LIBRARIES = {
+    "scripts": [_address(f"{name}.min.js") for name in _SCRIPTS],
+    "modules": [_address(BUNDLE_PATH.name)],
+    "fonts": [(family, weight, _address(f"{stem}-????????.woff2")) for family, weight, stem in _FONTS],
 }
-_FOLDERS = {CDN_DIST: DIST_DIR, f"{CDN_BASE}/": DIST_PATH}
-_ADDRESS = re.compile(rf'"(({"|".join(map(re.escape, _FOLDERS))})((?:[\w-]+/)*[\w.-]+\.(?:js|css))(?:\?[\w.=-]*)?)"')
+"""What a page runs and loads, in this order, before it can draw a document."""
 
 
-def named_in(document: str) -> dict[str, Path]:
-    """The installed copy of each file that the JSON of a document would fetch from the network, by its address."""
-    paths = {address: _FOLDERS[site] / name for address, site, name in set(_ADDRESS.findall(document))}
+def named_in(text: str) -> dict[str, Path]:
+    """The installed copy of each file whose address on the network is a string of this JSON."""
+    paths = {address: _FOLDERS[site] / name for address, site, name in set(_ADDRESS.findall(text))}
     return {address: path for address, path in paths.items() if path.is_file()}

@@ -8,7 +8,7 @@ The frame also keeps JupyterLab's keys and styles apart from ours. The other hal
 import asyncio
 import json
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -71,7 +71,7 @@ class Frame(anywidget.AnyWidget):
         for state in self._states:
             state.dark = message["dark"]
         if kind == "open":
-            self._send_document(page, message["files"])
+            self._open(page, message["files"])
         elif kind == "drawn":
             self._on_drawn()
         elif kind == "patch":
@@ -80,17 +80,15 @@ class Frame(anywidget.AnyWidget):
                 with set_curdoc(self._document):
                     self._document.apply_json_patch(json.loads(self._pieces.pop(page)), setter=page)
 
-    def _send_document(self, page: str, files_there: list[str]) -> None:
+    def _open(self, page: str, files_there: list[str]) -> None:
+        """The libraries go ahead, for the browser to run while the document is being made."""
+        self._send_changes()
+        self._files_sent = set()
+        self._post({"kind": "libraries", "page": page}, Serialized(bundles.LIBRARIES), files_there)
         if not self._document.roots:
             internals.attach(self._page, self._document)
             self._document.on_change(self._note)
-        self._send_changes()
-        content = self._document.to_json()
-        text = serialize_json(content)
-        files = bundles.SCRIPTS | bundles.FONTS | bundles.named_in(text)
-        self._files_sent = set(files)
-        heading = {"kind": "document", "page": page, "scripts": list(bundles.SCRIPTS), "fonts": list(bundles.FONTS)}
-        self._post(heading, content, text, {name: files[name] for name in files.keys() - files_there})
+        self._post({"kind": "document", "page": page}, self._document.to_json(), files_there)
 
     def _note(self, change: Any) -> None:
         if isinstance(change, DocumentPatchedEvent):
@@ -102,21 +100,20 @@ class Frame(anywidget.AnyWidget):
         """All that one callback changed goes as one patch. The page that made a change passes over it."""
         changes, self._changes = self._changes, []
         for page, run in groupby(changes, lambda change: change.setter):
-            content = internals.patch_of(self._document, list(run))
-            text = serialize_json(content)
-            files = {name: path for name, path in bundles.named_in(text).items() if name not in self._files_sent}
-            self._files_sent |= files.keys()
             self._sent += 1
-            self._post({"kind": "patch", "page": page}, content, text, files)
+            self._post({"kind": "patch", "page": page}, internals.patch_of(self._document, list(run)))
 
-    def _post(self, heading: dict[str, Any], content: Serialized[Any], text: str, files: Mapping[str, Path]) -> None:
-        arrays = content.buffers or []
+    def _post(self, heading: dict[str, Any], content: Serialized[Any], files_there: Sequence[str] = ()) -> None:
+        """Send JSON with its arrays, and with the files that it names and the browser lacks."""
+        text, arrays = serialize_json(content), content.buffers or []
+        named = bundles.named_in(text)
+        files = {name: named[name] for name in named.keys() - self._files_sent - set(files_there)}
+        self._files_sent |= named.keys()
+        listed = {
+            "files": [(name, path.suffix) for name, path in files.items()],
+            "arrays": [item.id for item in arrays],
+        }
         self.send(
-            heading
-            | {
-                "count": self._sent,
-                "files": [(name, path.suffix) for name, path in files.items()],
-                "arrays": [array.id for array in arrays],
-            },
-            [text.encode(), *(path.read_bytes() for path in files.values()), *(array.to_bytes() for array in arrays)],
+            heading | listed | {"count": self._sent},
+            [text.encode(), *(path.read_bytes() for path in files.values()), *(item.to_bytes() for item in arrays)],
         )

@@ -23,7 +23,7 @@ class Status(View):
         self._progress = _card("#8886", pn.Row(self._activity, self._cancel, sizing_mode="stretch_width"), self._bar)
         place = {"position": "fixed", "right": "20px", "bottom": "14px", "z-index": "1400"}
         size = {"styles": place, "width": 460} if floating else {"sizing_mode": "stretch_width"}
-        self.layout = pn.Column(self._progress, self._failure, **size)
+        self.layout = pn.Column(**size)
         state.param.watch(lambda *_: self.refresh(), ["error", "activities"])
         self.refresh()
 
@@ -31,6 +31,8 @@ class Status(View):
         error, activities = self.state.error, self.state.activities
         self._error.say(error)
         self._failure.visible, self._progress.visible = bool(error), bool(activities)
+        if (error or activities) and not self.layout.objects:  # hidden or not, they would delay the first picture
+            self.layout.objects = [self._progress, self._failure]
         if activities:
             label = "Opening" if "Opening" in activities else next(iter(activities))
             done = activities[label]

@@ -3,16 +3,18 @@
 import sys
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakSet
 
 import panel as pn
 import param
 from panel.viewable import Viewable, Viewer
 
-from alignscope_explorer.state.runner import is_served
+from alignscope_explorer.state.runner import batch, is_served
 from alignscope_explorer.state.state import State
 
 REST_SECONDS = 0.25
 """How long a slider or the viewport must be still before work that need not follow a drag begins."""
+_drawn: WeakSet[State] = WeakSet()
 
 
 class View(Viewer):
@@ -43,10 +45,10 @@ class View(Viewer):
 
     def when_drawn(self, callback: Callable[[], None]) -> None:
         """Put off what would hold up the first picture. A script has no picture, and so does not wait."""
-        if _kernel():
+        if _kernel() and self.state not in _drawn:
             self._put_off.append(callback)
         else:
-            pn.state.onload(callback)
+            pn.state.onload(batch()(callback))
 
     def __panel__(self) -> Any:
         if shell := _kernel():
@@ -72,6 +74,7 @@ def _show(layout: Viewable) -> None:
     from alignscope_explorer.ui.jupyter import Frame
 
     def catch_up() -> None:
+        _drawn.update(view.state for view in views)
         for view in views:
             while view._put_off:
                 view._put_off.pop(0)()

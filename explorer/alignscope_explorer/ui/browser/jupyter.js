@@ -32,36 +32,40 @@ class Page {
   }
 
   receive(message, [text, ...buffers]) {
-    const isDocument = message.kind === "document"
-    if (isDocument ? message.page !== this.id : this.#count === null) return
-    if (!isDocument && message.count !== this.#count + 1) return this.window.location.reload() // one was lost
-    this.#count = message.count
+    const { kind, count } = message
+    if (kind === "patch" ? this.#count === null : message.page !== this.id) return
+    if (kind === "patch" && count !== this.#count + 1) return this.window.location.reload() // one was lost
+    if (kind !== "libraries") this.#count = count
     for (const [name, suffix] of message.files) {
       const content = buffers.shift()
       if (!files.has(name)) files.set(name, URL.createObjectURL(new Blob([content], { type: TYPES[suffix] })))
     }
-    if (!isDocument && message.page === this.id) return
+    if (kind === "patch" && message.page === this.id) return
     // Bokeh knows objects and arrays by their classes, of which each frame has its own.
     const { JSON, Map: FrameMap, Uint8Array: Bytes } = this.window
     const local = (_, address) => `"${files.get(address) ?? address}"`
     const content = JSON.parse(new TextDecoder().decode(text).replace(/"(https:[^"]*)"/g, local))
     const copy = ({ buffer, byteOffset, byteLength }) => new Bytes(buffer, byteOffset, byteLength).slice().buffer
     const arrays = new FrameMap(message.arrays.map((id, index) => [id, copy(buffers[index])]))
-    const step = () => (isDocument ? this.#draw(message, content, arrays) : this.document.apply_json_patch(content, arrays))
-    this.#work = this.#work.then(step).catch(this.onError)
+    const steps = {
+      libraries: () => this.#load(content),
+      document: () => this.#draw(content, arrays),
+      patch: () => this.document.apply_json_patch(content, arrays),
+    }
+    this.#work = this.#work.then(steps[kind]).catch(this.onError)
   }
 
-  async #draw({ scripts, fonts }, content, arrays) {
+  async #load({ scripts, modules, fonts }) {
     const { document: page, FontFace } = this.window
-    for (const name of fonts) {
-      const [, weight, family] = name.match(/(\d+) (.*)/)
-      page.fonts.add(new FontFace(family, `url(${files.get(name)})`, { weight }))
-    }
-    const run = (name) =>
-      new Promise((onload, onerror) =>
-        page.head.append(make("script", { src: files.get(name), async: false, onload, onerror }, page)),
-      )
+    for (const [family, weight, address] of fonts) page.fonts.add(new FontFace(family, `url(${address})`, { weight }))
+    const run = (src) =>
+      new Promise((onload, onerror) => page.head.append(make("script", { src, async: false, onload, onerror }, page)))
     await Promise.all(scripts.map(run))
+    await Promise.all(modules.map((address) => this.window.importShim(address)))
+  }
+
+  async #draw(content, arrays) {
+    const page = this.window.document
     const { Bokeh } = this.window
     this.document = Bokeh.require("document").Document.from_json(content, undefined, arrays)
     this.document.on_change((change) => this.#note(change))
@@ -130,7 +134,7 @@ function render({ model, el }) {
   }
   model.on("msg:custom", (message, buffers) => {
     if (message.kind === "moved") return stop(MOVED)
-    if (message.page === page?.id) notice.hidden = true
+    if (message.kind === "document" && message.page === page?.id) notice.hidden = true
     if (frame.contentWindow) page?.receive(message, buffers)
   })
   model.on("comm_live_update", () => stop(STOPPED))
