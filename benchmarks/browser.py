@@ -15,6 +15,12 @@ from playwright.sync_api import Browser, sync_playwright
 
 APP = Path(__file__).resolve().parents[1] / "explorer" / "app.py"
 START_SECONDS = 120
+PAINTED = """() => {
+  const named = (name) => window.Bokeh?.documents?.[0]?.get_model_by_name(name)
+  const view = named("trellis") && Bokeh.index.find_one(named("trellis"))
+  const inSight = view?.el.checkVisibility({visibilityProperty: true}) && view.frame.bbox.width > 0
+  return inSight && view.has_finished() && named("trellis image").data.image.length > 0
+}"""
 
 
 @dataclass(frozen=True)
@@ -41,17 +47,18 @@ def serving(
     port: int = 0,
     panel: bool = True,
     options: Sequence[str] = (),
+    app: Path = APP,
 ) -> Iterator[Server]:
     """`panel serve explorer/app.py`, or else `alignscope serve`, on loopback, with a corpus or recording if given."""
     port = port or free_port()
-    command = [sys.executable, "-m", "panel", "serve", str(APP), "--address", "127.0.0.1", "--port", str(port)]
+    command = [sys.executable, "-m", "panel", "serve", str(app), "--address", "127.0.0.1", "--port", str(port)]
     command += ["--allow-websocket-origin", f"127.0.0.1:{port}"]
     if not panel:
         command = [sys.executable, "-m", "alignscope_explorer.cli", "serve", "--port", str(port)]
     command += options
     if path is not None:
         command += ["--args", str(path)] if panel else [str(path)]
-    with listening(command, port, env, "app" if panel else "") as server:
+    with listening(command, port, env, app.stem if panel else "") as server:
         yield server
 
 

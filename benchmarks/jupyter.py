@@ -88,10 +88,13 @@ class Notebook:
     def cell(self, index: int) -> Locator:
         return self.page.locator(f".jp-Notebook:visible .jp-Cell[data-windowed-list-index='{index}']")
 
+    def frame(self, index: int) -> Frame:
+        return self.cell(index).locator("iframe").element_handle().content_frame()
+
     def view(self, index: int) -> Frame:
         """The frame that a cell shows, once it is drawn."""
         self.select(index)
-        frame = self.cell(index).locator("iframe").element_handle().content_frame()
+        frame = self.frame(index)
         frame.wait_for_function("window.Bokeh?.documents?.[0]?.is_idle && innerHeight", polling=20)
         return frame
 
@@ -103,3 +106,6 @@ class Notebook:
         self.command("docmanager:save")
         self.page.reload()
         self.wait_for_kernel()
+
+    def shut_down(self) -> None:
+        self.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
