@@ -1,6 +1,7 @@
 """Each private name of Panel that ui/internals.py uses still does its work. test_access.py covers the server's."""
 
 import gc
+import io
 import re
 import weakref
 from pathlib import Path
@@ -9,13 +10,24 @@ from types import SimpleNamespace
 import panel as pn
 import panel_material_ui as pmui
 import pytest
+from bokeh.core.json_encoder import serialize_json
 from bokeh.document import Document
+from bokeh.document.events import DocumentPatchedEvent
 from panel.custom import JSComponent
 from panel.models.esm import DataEvent
 
 import alignscope_explorer
+from alignscope_explorer.ui import bundles
 from alignscope_explorer.ui.components import CostSlider
-from alignscope_explorer.ui.internals import Markup, Messenger, ignore_busy_flag
+from alignscope_explorer.ui.internals import (
+    Markup,
+    Messenger,
+    attach,
+    detach,
+    eager_template,
+    ignore_busy_flag,
+    patch_of,
+)
 
 
 class Echo(Messenger):
@@ -91,3 +103,32 @@ def test_no_other_module_reaches_into_panel():
     private = re.compile(rf"\b({'|'.join([*names, '_transform_object', '_tornado', '_request', 'edit_readonly'])})\b")
     sources = Path(alignscope_explorer.__file__).parent.rglob("*.py")
     assert {path.name for path in sources if private.search(path.read_text("utf-8"))} == {"internals.py"}
+
+
+def test_the_template_asks_for_the_material_library():
+    page = pmui.Page(template=eager_template())
+    page.save(html := io.StringIO())
+    assert re.search(r'importShim\("\./[^"]*panel-material-ui\.bundle\.js', html.getvalue())
+
+
+def test_a_document_without_a_server_reports_changes_as_patches_and_names_only_installed_files():
+    column, document, changes = pmui.Column(slider := CostSlider(), pmui.Button(), Markup("text")), Document(), []
+    attach(column, document)
+    text = serialize_json(document.to_json())
+    assert len(text) < 1_000_000
+    assert set(re.findall(r'"(https://cdn[^"]*[^/"])"', text)) == set(bundles.named_in(text)) != set()
+    document.on_change(lambda change: changes.append(change))
+    slider.value = 3
+    document.unhold()
+    changes[:] = [change for change in changes if isinstance(change, DocumentPatchedEvent)]
+    assert [(event["attr"], event["new"]) for event in patch_of(document, changes).content["events"]] == [("cost", 3)]
+    detach(column, document)
+    slider.value = 4
+    assert not document.roots
+    assert not [change for change in changes if getattr(change, "new", None) == 4]
+
+
+def test_a_users_text_cannot_name_a_file_outside_the_libraries():
+    address = bundles.LIBRARIES["scripts"][-1]
+    assert bundles.named_in(f'"{address}"')
+    assert not bundles.named_in(f'"{address.replace("panel.min", "../dist/panel.min")}"')

@@ -18,7 +18,7 @@ from alignscope_explorer.state.state import VIEWS, State
 from alignscope_explorer.state.workspace import Workspace
 from alignscope_explorer.ui import theme
 from alignscope_explorer.ui.address_bar import AddressBar
-from alignscope_explorer.ui.internals import ignore_busy_flag
+from alignscope_explorer.ui.internals import eager_template, ignore_busy_flag
 from alignscope_explorer.ui.status import Status
 
 ICON = Path(__file__).with_name("icon.svg")
@@ -76,6 +76,7 @@ def page(
 
     shown = pmui.Page(
         title="alignscope",
+        template=eager_template(),
         favicon=ICON,
         header=[tabs, *visit.header],
         main=[holder],

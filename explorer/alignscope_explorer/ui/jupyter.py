@@ -21,7 +21,8 @@ import traitlets
 from bokeh.core.json_encoder import serialize_json
 from bokeh.core.serialization import Serialized
 from bokeh.document import Document
-from bokeh.document.events import DocumentPatchedEvent
+from bokeh.document.events import DocumentPatchedEvent, SessionCallbackAdded
+from bokeh.server.callbacks import NextTickCallback
 from IPython.display import display
 from panel.io.state import set_curdoc
 
@@ -95,9 +96,12 @@ class Frame(anywidget.AnyWidget):
             self._changes.append(change)
             if len(self._changes) == 1:
                 self._loop.call_soon_threadsafe(self._send_changes)
+        elif isinstance(change, SessionCallbackAdded) and isinstance(change.callback, NextTickCallback):
+            self._loop.call_soon_threadsafe(change.callback.callback)  # so Panel 1.9 lets go of what it holds back
 
     def _send_changes(self) -> None:
         """All that one callback changed goes as one patch. The page that made a change passes over it."""
+        self._document.unhold()
         changes, self._changes = self._changes, []
         for page, run in groupby(changes, lambda change: change.setter):
             self._sent += 1
