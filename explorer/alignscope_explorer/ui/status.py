@@ -36,7 +36,9 @@ class Status(View):
         if activities:
             label = "Opening" if "Opening" in activities else next(iter(activities))
             done = activities[label]
-            self._activity.say(COMPILING if compiling.is_running() else f"{label}… {done:.0%}" if done else f"{label}…")
+            remark = self.state.opening_remark if label == "Opening" else ""
+            words = (f"{label}…", f"{done:.0%}" if done else "", remark)
+            self._activity.say(COMPILING if compiling.is_running() else " ".join(filter(None, words)))
             self._bar.param.update(value=round(100 * done), variant="determinate" if done else "indeterminate")
             self._cancel.visible = label == "Opening" and self.state.recording is not None
 
