@@ -25,7 +25,8 @@ from alignscope.speech import LARGE_MODEL, Transcript, align_recording, compute_
 from alignscope.speech.acoustic.builtin.features import RATE, STEP_SECONDS
 from alignscope.speech.text.lexicon.lexicon import Lexicon
 from alignscope.speech.timing.phones.offsets import NAMES, OFFSETS
-from alignscope.speech.timing.phones.second_pass import say, sounds_of, with_phones
+from alignscope.speech.timing.phones.second_pass import say, with_phones
+from alignscope.speech.timing.phones.sounds import sounds_of
 from alignscope.speech.timing.phones.stretches import find_stretches
 from benchmarks.accuracy import as_raw, brief, print_mismatch, print_table, read_clip, verbatim_row
 
@@ -72,7 +73,7 @@ def errors_by_term(clip: Clip) -> tuple[np.ndarray, np.ndarray]:
     edges, values = [], []
     for stretch in find_stretches(clip.first_pass, clip.phone_scores, (0, timed.duration)):
         spoken = say([timed.words[at] for at in stretch.words], Lexicon())
-        _, means, terms = sounds_of(spoken, clip.phone_scores[stretch.steps])
+        *_, means, terms = sounds_of(spoken, clip.phone_scores[stretch.steps])
         edges.append(means.edges[1:-1] + stretch.steps.start * STEP_SECONDS)
         values.append(np.zeros((len(terms.places), len(NAMES))))
         np.put_along_axis(values[-1], *terms, 1)

@@ -29,7 +29,9 @@ def costs_of(*sounds):
 
 
 def refined(costs, *words, limits=None, **fields):
-    return with_phones(Annotation(len(costs) / 100, words, **fields), costs, Lexicon(), limits, np.zeros(len(NAMES)))
+    return with_phones(
+        Annotation(len(costs) / 100, words, **fields), costs, Lexicon(), limits, weights=np.zeros(len(NAMES))
+    )
 
 
 def labels(word):

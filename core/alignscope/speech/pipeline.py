@@ -212,7 +212,7 @@ def _searched(
         require_match(heard, [text], settings)
     result = align_transcript(heard, text, settings, progress=progress, **how)
     verdict = judge([result], settings) if judged else ()
-    annotation, notes = second_pass(result.annotation, heard, settings.dictionary, how.get("between"))
+    annotation, notes = second_pass(result.annotation, heard, settings, how.get("between"))
     return replace(result, annotation=annotation, notes=(*result.notes, *notes, *verdict))
 
 

@@ -101,7 +101,7 @@ def _require_any_match(sources: Mapping[Any, Emissions], groups: Mapping[Any, Tu
 
 def _with_phones(part: AlignedTurns, settings: Settings, between: tuple[float, float] | None) -> AlignedTurns:
     first = replace(part.main.annotation, words=tuple(part.words), untranscribed=tuple(part.untranscribed))
-    second, notes = second_pass(first, part.main.emissions, settings.dictionary, between)
+    second, notes = second_pass(first, part.main.emissions, settings, between)
     return replace(part, words=second.words, untranscribed=second.untranscribed, notes=part.notes + notes)
 
 

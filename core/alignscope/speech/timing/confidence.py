@@ -51,7 +51,7 @@ def assess(
     segments: Segments,
     boundaries: Boundaries,
 ) -> Doubts:
-    confidence, priority = np.zeros(len(transcript)), _mismatch(transcript, segments)
+    confidence, priority = np.zeros(len(transcript)), mismatch_chances(transcript.estimated, segments.words)
     spreads = np.zeros((len(transcript), 2))
     at = np.flatnonzero(segments.words != UNTRANSCRIBED)
     if not len(at):
@@ -82,6 +82,14 @@ def assess(
     return Doubts(confidence, priority, *spreads.T)
 
 
+def among_neighbours(values: np.ndarray, percentile: int) -> np.ndarray:
+    """For each word, a percentile of its value and those around it."""
+    if not len(values):
+        return values
+    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(values, _NEARBY_WORDS, "reflect"), 2 * _NEARBY_WORDS + 1)
+    return np.percentile(nearby, percentile, axis=1)
+
+
 def _answerable(emissions: Emissions, window: tuple[int, int], first_spike: int, last_spike: int) -> np.ndarray:
     """The frames that count against a word. Not the last delimiter, nor the spikes of words outside the window."""
     counts = np.ones(window[1] - window[0], bool)
@@ -99,22 +107,22 @@ def _far_off(spread: np.ndarray, gap: np.ndarray, cost: np.ndarray) -> np.ndarra
 
 def _other_word(regret: np.ndarray) -> np.ndarray:
     """`regret` is by how many nats the model would rather read something else than each word."""
-    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(regret, _NEARBY_WORDS, "reflect"), 2 * _NEARBY_WORDS + 1)
-    odds = (regret / (_ONE_WRONG_LETTER + 3 * np.percentile(nearby, 70, axis=1))) ** 3
+    odds = (regret / (_ONE_WRONG_LETTER + 3 * among_neighbours(regret, 70))) ** 3
     return odds / (1 + odds)
 
 
-def _mismatch(transcript: Transcript, segments: Segments) -> np.ndarray:
-    count = len(transcript)
-    unspoken = ~np.isin(np.arange(count), segments.words)
-    odd = np.pad(unspoken | transcript.estimated, 1)
+def mismatch_chances(estimated: np.ndarray, spoken: np.ndarray) -> np.ndarray:
+    """`spoken` lists the timed words and each UNTRANSCRIBED stretch, in the order of time."""
+    count = len(estimated)
+    unspoken = ~np.isin(np.arange(count), spoken)
+    odd = np.pad(unspoken | estimated, 1)
     chance = np.where(odd[:-2] | odd[2:], BESIDE_MISMATCH, 0.0)
-    chance[transcript.estimated] = ESTIMATED
+    chance[estimated] = ESTIMATED
     run = np.pad(unspoken, 1)
     chance[unspoken] = np.where(run[:-2] & run[2:], INSIDE_UNSPOKEN_RUN, UNSPOKEN)[unspoken]
 
-    order = np.r_[-1, segments.words, count]
-    is_word = np.r_[True, segments.words != UNTRANSCRIBED, True]
+    order = np.r_[-1, spoken, count]
+    is_word = np.r_[True, spoken != UNTRANSCRIBED, True]
     places = np.flatnonzero(is_word)
     parted = np.diff(places) > 1
     for left, right in zip(order[places[:-1][parted]].tolist(), order[places[1:][parted]].tolist(), strict=True):

@@ -8,7 +8,7 @@ import numpy as np
 import alignscope as als
 from alignscope.speech.acoustic.builtin.features import STEP_SECONDS
 from alignscope.speech.acoustic.builtin.labels import PAUSE
-from alignscope.speech.timing.phones.graph import ANY_SOUND, HASTE_COST, Segment, columns_of
+from alignscope.speech.timing.phones.graph import ANY_SOUND, HASTE_COST, OTHER_SPEECH, Segment, columns_of
 
 SCALE = 0.5  # neighbouring steps say much the same, so their scores count for less than in full
 
@@ -22,14 +22,15 @@ class Means(NamedTuple):
     releases: np.ndarray  # (n,) and its last
 
 
-def mean_boundaries(scores: np.ndarray, segments: Sequence[Segment]) -> Means:
-    """Here each state is a token of the trellis."""
-    runs = [[PAUSE] if segment.word < 0 else columns_of(segment.phone) for segment in segments]
+def mean_boundaries(scores: np.ndarray, segments: Sequence[Segment], other_step: float = 0.0) -> Means:
+    """Here each state is a token of the trellis. `other_step` is as in `Prices`."""
+    runs = [columns_of(segment.phone) if segment.phone else [PAUSE] for segment in segments]
     columns = np.array([PAUSE, *(column for run in runs for column in run)])
     firsts = np.cumsum([0, *map(len, runs)])
     states, lasts = np.arange(1, len(columns)), firsts[1:][np.diff(firsts) > 1]
+    dearer = np.repeat([SCALE * other_step * (segment is OTHER_SPEECH) for segment in segments], np.diff(firsts))
     transitions = [
-        als.Transition("stay", states, states, columns[states], 0.0, True),
+        als.Transition("stay", states, states, columns[states], dearer, True),
         als.Transition("advance", states - 1, states, columns[states], 0.0, True),
         als.Transition("hasten", lasts - 2, lasts, columns[lasts], SCALE * HASTE_COST, True),
     ]

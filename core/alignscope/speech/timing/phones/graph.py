@@ -4,8 +4,10 @@
            └─ DH DH DH IY IY IY ─┘
 
 The trellis's tokens are the words. A phone may leave out its middle state, so it lasts 20 ms at least.
+At a price, a word may be left out, and other speech may lie in a pause.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,47 +16,54 @@ import numpy as np
 import alignscope as als
 from alignscope.speech.acoustic.builtin.labels import FIRST_STATE, N_STATES, PAUSE, STATES_PER_PHONE, unstressed
 from alignscope.speech.text.lexicon.cmudict import Pronunciation
+from alignscope.speech.text.lexicon.user_dictionary import NOISE
 
 ANY_SOUND = N_STATES  # a column after the model's own, which every phone outside its set reads
 PAUSE_COST = 3.0  # nats
 HASTE_COST = 3.0
 
+_Move = tuple[int, int, float]  # source, target, cost
+
 
 class Segment(NamedTuple):
-    """A phone or a pause."""
+    """A phone, a pause, or other speech."""
 
-    word: int  # for a pause, -1
+    word: int  # -1 if it is of none
     phone: str
 
 
+SILENT, OTHER_SPEECH = Segment(-1, ""), Segment(-1, NOISE)
+
+
+class Prices(NamedTuple):
+    """In nats. Infinity forbids."""
+
+    skips: Sequence[float] = ()  # for each word
+    other_speech: float = math.inf
+    other_step: float = 0.0
+
+
 class PhoneGraph:
-    def __init__(self, words: Sequence[Sequence[Pronunciation]]) -> None:
-        self._phones = [Segment(-1, "")]
-        states = [(0, PAUSE, 0)]  # progress, column, index in `_phones`
-        moves: list[tuple[int, int, float]] = []  # source, target, cost
-        exits = [0]
+    def __init__(self, words: Sequence[Sequence[Pronunciation]], prices: Prices | None = None) -> None:
+        self._prices = prices or Prices()
+        self._segments: list[Segment] = []
+        self._states: list[tuple[int, int, int]] = []  # progress, column, index in `_segments`
+        self._moves: list[_Move] = []
+        exits, skipping = self._gap(0, [], 0.0), []
         for word, pronunciations in enumerate(words):
-            ends = []
-            for pronunciation in pronunciations:
-                sources = exits
-                for phone in pronunciation:
-                    first = len(states)
-                    states += [(word + 1, column, len(self._phones)) for column in columns_of(phone)]
-                    self._phones.append(Segment(word, phone))
-                    moves += [(source, first, 0.0) for source in sources]
-                    moves += [(first, first + 1, 0.0), (first + 1, first + 2, 0.0), (first, first + 2, HASTE_COST)]
-                    sources = [first + 2]
-                ends += sources
-            moves += [(end, len(states), PAUSE_COST if word + 1 < len(words) else 0.0) for end in ends]
-            exits = [*ends, len(states)]
-            states.append((word + 1, PAUSE, len(self._phones)))
-            self._phones.append(Segment(-1, ""))
-        progress, columns, self._phone_of = np.array(states).T
-        source, target, cost = map(np.array, zip(*moves, strict=True))
-        every, sounds = np.arange(len(states)), columns != PAUSE
+            entries = [(state, 0.0) for state in exits] + skipping
+            ends = [self._spelled(word, pronunciation, entries) for pronunciation in pronunciations]
+            price = self._prices.skips[word] if self._prices.skips else math.inf
+            skipping = [(state, price) for state in exits if price < math.inf]
+            last = word + 1 == len(words)
+            exits = ends + self._gap(word + 1, [(end, 0.0) for end in ends] + skipping * last, PAUSE_COST * (not last))
+        progress, columns, self._segment_of = np.array(self._states).T
+        source, target, cost = map(np.array, zip(*self._moves, strict=True))
+        kinds = np.array([segment.word + 1 or -(segment is OTHER_SPEECH) for segment in self._segments])
+        every, kinds = np.arange(len(progress)), kinds[self._segment_of]
         transitions = [
-            als.Transition("stay", every, every, columns, 0.0, sounds),
-            als.Transition("advance", source, target, columns[target], cost, sounds[target]),
+            als.Transition("stay", every, every, columns, (kinds < 0) * self._prices.other_step, kinds > 0),
+            als.Transition("advance", source, target, columns[target], cost, kinds[target] > 0),
         ]
         self.topology = als.Topology(progress, transitions, exits)
         self.tokens = np.full(len(words), ANY_SOUND)
@@ -63,9 +72,35 @@ class PhoneGraph:
         """The best path through `scores`, (steps, N_STATES + 1)."""
         return als.align(scores, self.tokens, blank=PAUSE, topology=self.topology)
 
-    def segments(self, path: "als.Alignment") -> list[Segment]:
-        phones = self._phone_of[path.states]
-        return [self._phones[phone] for phone in phones[np.diff(phones, prepend=-1) != 0].tolist()]
+    def segments(self, path: "als.Alignment") -> tuple[list[Segment], np.ndarray]:
+        """Those that the path goes through, and the first step of each."""
+        visited = self._segment_of[path.states]
+        firsts = np.flatnonzero(np.diff(visited, prepend=-1))
+        return [self._segments[at] for at in visited[firsts].tolist()], firsts
+
+    def _add(self, segment: Segment, progress: int, columns: Sequence[int], entries: list[tuple[int, float]]) -> int:
+        first = len(self._states)
+        self._states += [(progress, column, len(self._segments)) for column in columns]
+        self._segments.append(segment)
+        self._moves += [(source, first, cost) for source, cost in entries]
+        return first
+
+    def _spelled(self, word: int, pronunciation: Pronunciation, entries: list[tuple[int, float]]) -> int:
+        """Returns its last state."""
+        for phone in pronunciation:
+            first = self._add(Segment(word, phone), word + 1, columns_of(phone), entries)
+            self._moves += [(first, first + 1, 0.0), (first + 1, first + 2, 0.0), (first, first + 2, HASTE_COST)]
+            entries = [(first + 2, 0.0)]
+        return entries[0][0]
+
+    def _gap(self, progress: int, entries: list[tuple[int, float]], pause_cost: float) -> list[int]:
+        """Returns the states from which the next word may begin."""
+        pause = self._add(SILENT, progress, [PAUSE], [(source, cost + pause_cost) for source, cost in entries])
+        if math.isinf(price := self._prices.other_speech):
+            return [pause]
+        entries = [(source, cost + price) for source, cost in [*entries, (pause, 0.0)]]
+        other = self._add(OTHER_SPEECH, progress, [ANY_SOUND], entries)
+        return [pause, other, self._add(SILENT, progress, [PAUSE], [(other, pause_cost)])]
 
 
 def columns_of(phone: str) -> Sequence[int]:

@@ -12,7 +12,7 @@ from alignscope.speech.acoustic.builtin.labels import FIRST_STATE, VOWELS, unstr
 from alignscope.speech.text.lexicon.cmudict import Pronunciation
 from alignscope.speech.text.lexicon.lexicon import Spoken
 from alignscope.speech.text.lexicon.user_dictionary import NOISE, SILENCE
-from alignscope.speech.timing.phones.second_pass import timed_words
+from alignscope.speech.timing.phones.sounds import timed_words
 from alignscope.speech.timing.phones.stretches import Stretch
 
 MOST_PRONUNCIATIONS = 24
@@ -52,7 +52,7 @@ def phones_within(word: Word, spoken: Spoken, phone_scores: np.ndarray) -> tuple
     assert word.span is not None
     start, end = word.span
     try:
-        (timed,) = timed_words([word], [spoken], Stretch([0], max(start, 0.0), end), phone_scores)
+        (timed,) = timed_words([word], [spoken], Stretch([0], max(start, 0.0), end), phone_scores).words
     except NoPathError:
         return None
     # A pause that the model hears at an edge goes to the phone beside it, and so drags no other edge along.
