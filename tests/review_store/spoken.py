@@ -1,9 +1,11 @@
 """Annotations with round times, and random edits of them."""
 
+from dataclasses import replace
 from itertools import pairwise
 
-from alignscope.annotation import Annotation, Interval, Untranscribed, Word
+from alignscope.annotation import Annotation, Interval, Untranscribed, Utterance, Word
 from alignscope.annotation.review import edits
+from alignscope.annotation.transforms import retimed
 
 
 def spoken(text, delay=0.0):
@@ -20,6 +22,36 @@ def spoken(text, delay=0.0):
             words.append(Word(item, time, time + 0.5, review_priority=index * 7 % 10 / 10, tokens=tokens))
         time += 0.5
     return Annotation(time + 1, tuple(words), tuple(untranscribed))
+
+
+TURNS = [
+    ("Ann", "the cat sat on the mat", 0.0),
+    ("Bob", "oh yes", 1.25),
+    ("Bob", "and so", 2.75),
+    ("Ann", "it ran", 4.5),
+]
+
+
+def conversation(turns=TURNS):
+    words, utterances = [], []
+    for index, (speaker, text, delay) in enumerate(turns):
+        said = spoken(text, delay).words
+        words += [replace(word, speaker=speaker, utterance=index, phones=word.tokens, line=index) for word in said]
+        timed = [word for word in said if word.span]
+        utterances.append(Utterance(text, timed[0].start, timed[-1].end, speaker))
+    return Annotation(8.0, tuple(words), utterances=tuple(utterances))
+
+
+class Filling:
+    """An aligner that hears no pauses: each word reaches to the next, and stops 4 ms short of the window's ends."""
+
+    def __call__(self, window):
+        words = [entry.word for entry in window.entries]
+        edges = [window.start + 0.004, *(word.start for word in words[1:]), window.end - 0.004]
+        return Annotation(0.0, tuple(retimed(word, *span) for word, span in zip(words, pairwise(edges), strict=True)))
+
+    def phones(self, word, labels, sample):
+        return None
 
 
 def spans(review):
@@ -60,3 +92,15 @@ def random_edit(rng, document):
         *[(edits.adopt, stretch) for stretch in document.untranscribed],
     ]
     return rng.choice(choices)
+
+
+def random_phone_edit(rng, document):
+    entry = rng.choice(document.entries)
+    index = rng.randrange(len(entry.word.phones) or 1)
+    return rng.choice(
+        [
+            *[(edits.move_phone_boundary, entry.id, index or 1, (entry.word.start or 0) + rng.uniform(-0.1, 0.5))] * 2,
+            (edits.relabel_phone, entry.id, index, rng.choice(["AH0", "T S"])),
+            (edits.set_phones, entry.id, rng.choices(["K", "AE1", "T"], k=rng.randint(1, 5))),
+        ]
+    )

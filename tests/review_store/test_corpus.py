@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from alignscope.annotation import FORMATS, Interval, Tier, read, write
-from alignscope.annotation.review import Store, disagreements, edits, export_corpus, export_review
+from alignscope.annotation.review import Report, Store, disagreements, edits, export_corpus, export_review
 from alignscope.errors import InputError
-from review_store.spoken import spoken
+from review_store.spoken import conversation, spoken
 
 
 @pytest.fixture
@@ -95,3 +95,35 @@ def test_a_corpus_is_exported_in_every_format_with_who_moved_what(store, corpus,
         ("off", "end", 100, "'=bob"),
     ]
     assert "2 of 17 words reviewed" in str(report) and "by ann: 1 (median 40 ms" in str(report)
+
+
+def test_the_report_has_a_row_with_its_author_for_every_kind_of_edit(corpus):
+    ann = corpus.open(aligned=conversation())
+    ann.edit(edits.insert, 5, "there", (4.1 + 1e-13, 4.1 + 0.2))
+    ann.edit(edits.change_text, 1, "hat")
+    ann.edit(edits.move_phone_boundary, 2, 1, 2.1 + 0.2)
+    bob = corpus.open("bob")
+    bob.edit(edits.delete, 0)
+    bob.edit(edits.relabel_phone, 2, 0, "z")
+    bob.edit(edits.mark_unspoken, 9)
+    bob.edit(edits.give_to, [11], "Bob")
+    report = Report.of([bob])
+    assert report.csv().lstrip("\ufeff").splitlines() == [
+        "recording,word,edge,before,after,moved_ms,by,speaker,change,was,now",
+        "talk,the,start,1.0,,,bob,Ann,deleted,the,",
+        "talk,the,end,1.5,,,bob,Ann,deleted,the,",
+        "talk,hat,,,,,ann,Ann,respelt,cat,hat",
+        "talk,sat,,,,,bob,Ann,phones,s at,z at",
+        "talk,sat,phone 2,2.25,2.3,50.0,ann,Ann,phone moved,at,at",
+        "talk,there,start,,4.1,,ann,Ann,inserted,,there",
+        "talk,there,end,,4.3,,ann,Ann,inserted,,there",
+        "talk,so,start,4.25,,,bob,Bob,unspoken,,",
+        "talk,so,end,4.75,,,bob,Bob,unspoken,,",
+        "talk,ran,,,,,bob,Bob,speaker,Ann,Bob",
+    ]
+    assert "Words deleted by bob: 1." in str(report) and "Phone edges moved by ann: 1" in str(report)
+
+
+def test_progress_has_the_fit(corpus):
+    corpus.open(aligned=replace(spoken("a b"), fit=0.75))
+    assert Store(corpus.folder).progress()["talk"].fit == 0.75

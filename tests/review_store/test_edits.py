@@ -7,7 +7,7 @@ from alignscope.annotation import Word
 from alignscope.annotation.review import Alternative, Document, edits
 from alignscope.annotation.review.draft import Draft
 from alignscope.errors import InputError
-from review_store.spoken import assert_in_order, random_edit, spans, spoken, texts
+from review_store.spoken import Filling, assert_in_order, random_edit, spans, spoken, texts
 
 
 def test_a_shared_boundary_moves_as_one_to_the_exact_time_given(review):
@@ -23,6 +23,53 @@ def test_a_split_boundary_opens_a_pause_and_cannot_overlap(review):
     assert spans(review)[1:3] == [(1.5, 1.9), (2.0, 2.5)]
     review.edit(edits.move_boundary, 1, "end", 2.3, split=True)
     assert spans(review)[1:3] == [(1.5, 2.0), (2.0, 2.5)]
+
+
+def test_a_pause_that_was_opened_stays_open_through_later_alignments(review):
+    review.realign = Filling()
+    review.edit(edits.move_boundary, 1, "end", 1.98, split=True)
+    assert spans(review)[1:3] == [(1.5, 1.98), (2.0, 2.5)]
+    review.edit(edits.move_boundary, 3, "end", 3.45)
+    review.update(spoken("the cat sat _ on the mat _ and the dog ran off", -0.02))
+    assert review.document[2].word.start == 2.0
+
+
+@pytest.mark.parametrize("realign", [None, Filling()])
+@pytest.mark.parametrize(("span", "meet"), [((1.504, 1.996), False), ((1.6, 1.9), True)])
+def test_the_neighbours_of_a_placed_word_meet_it(review, realign, span, meet):
+    review.realign = realign
+    review.edit(edits.place, 1, *span, meet)
+    assert (spans(review)[0][1], spans(review)[2][0]) == span
+
+
+@pytest.mark.parametrize(("insert", "selected"), [(edits.insert, 0), (edits.insert_before, 1), (edits.insert, 10)])
+def test_a_word_given_times_goes_in_there_whichever_word_was_selected(review, insert, selected):
+    before = spans(review)
+    review.edit(insert, selected, "now", (4.6, 4.9))
+    assert "mat now and" in texts(review) and spans(review) == [*before[:6], (4.6, 4.9), *before[6:]]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        (edits.move_boundary, 1, "end", 1.9),
+        (edits.move_boundary, 2, "start", 1.9),
+        (edits.change_text, 1, "hat"),
+        (edits.set_phones, 1, "K AE1 T"),
+        (edits.give_to, [1], "Cy"),
+    ],
+)
+def test_a_word_that_someone_else_changes_bears_their_name_and_is_no_longer_accepted(corpus, review, edit):
+    review.edit(edits.accept, 1)
+    entry = corpus.open("bob").edit(*edit).after[1]
+    assert entry.authors == ("bob",) and entry.accepted_by is None and entry.reviewed
+
+
+def test_someone_elses_pin_that_is_pushed_aside_is_listed(corpus, review):
+    corpus.open("bob").edit(edits.move_boundary, 1, "end", 1.9, split=True)
+    review.refresh()
+    review.edit(edits.move_boundary, 1, "end", 2.2, push=True)
+    assert [(entry.word.start, entry.start_by) for entry in review.document.set_aside] == [(2.0, "bob")]
 
 
 @pytest.mark.parametrize(("time", "reached"), [(9.0, 2.499), (-9.0, 1.501)])

@@ -16,6 +16,7 @@ from alignscope.annotation.review import (
     ConflictError,
     DiskFullError,
     ReadOnlyError,
+    Report,
     Store,
     StoreError,
     edits,
@@ -126,6 +127,34 @@ def test_undo_takes_back_ones_own_edit_and_never_anothers(corpus):
     assert ann.document[0].word.start == 0.9
 
 
+def test_a_drag_that_was_held_while_another_moved_that_edge_is_a_conflict(corpus):
+    ann, bob = corpus.open("ann"), corpus.open("bob")
+    begun = ann.revision
+    bob.edit(edits.move_boundary, 1, "end", 2.005)
+    ann.refresh()
+    with pytest.raises(ConflictError):
+        ann.edit_since(begun, edits.move_boundary, 2, "start", 2.2)
+    assert ann.edit_since(begun, edits.move_boundary, 8, "end", 6.4)
+    assert ann.edit_since(begun, edits.move_boundary, 8, "end", 6.3)
+    bob.refresh()
+    assert bob.undo().after[1].word.end == 2.0
+
+
+def test_a_refused_undo_blocks_no_earlier_one_and_is_possible_once_the_other_edit_is_undone(corpus):
+    ann, bob = corpus.open("ann"), corpus.open("bob")
+    start = ann.document
+    ann.edit(edits.accept, 8)
+    ann.edit(edits.move_boundary, 1, "end", 1.9)
+    bob.refresh()
+    bob.edit(edits.move_boundary, 1, "end", 1.8)
+    ann.refresh()
+    with pytest.raises(ConflictError, match="Undo again"):
+        ann.undo()
+    assert ann.undo().label == "Undo: Accept “dog”" and ann.document[1].word.end == 1.8 and not ann.undo()
+    bob.undo(), ann.refresh(), ann.undo()
+    assert ann.document.entries == start.entries
+
+
 def test_undo_does_not_lay_a_word_over_one_that_someone_moved_into_its_place(corpus):
     ann, bob = corpus.open("ann"), corpus.open("bob")
     ann.edit(edits.delete, 1)
@@ -226,6 +255,8 @@ def test_a_store_of_version_1_opens_with_its_edits_and_its_history(tmp_path):
     assert texts(review) == "the hat sat you know on mat"
     assert review.document[1].word.span == (1.5, 1.875) and review.document[1].end_by == "ann"
     assert review.document[0].word.note == "too quiet" and review.document.frame.tiers[0].name == "speaker"
+    changes = {(move.change, move.word, move.by) for move in Report.of([review]).moves}
+    assert {("respelt", "hat", "ann"), ("inserted", "know", "ann"), ("deleted", "the", "ann")} <= changes
     assert review.redo().label == "Redo: Accept “mat”"
     while review.undo():
         pass

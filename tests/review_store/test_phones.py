@@ -1,6 +1,7 @@
 """Phones fill their word through every edit, and those placed by hand stay."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -33,7 +34,7 @@ def aligner():
     """With phone scores that leave no doubt about `HEARD`."""
     costs = np.full((400, N_STATES), 80, np.uint8)
     costs[:100, PAUSE] = costs[250:, PAUSE] = 0
-    for (phone, start), (_, end) in zip(HEARD, HEARD[1:], strict=False):
+    for (phone, start), (_, end) in pairwise(HEARD):
         costs[round(start * 100) : round(end * 100), FIRST_STATE[phone] : FIRST_STATE[phone] + 3] = 0
     return PhoneAligner(Emissions(np.zeros((200, 2), np.float32), ("-", "a"), phone_scores=costs))
 

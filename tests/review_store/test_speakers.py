@@ -6,26 +6,9 @@ from random import Random
 
 import pytest
 
-from alignscope.annotation import Annotation, Utterance
 from alignscope.annotation.review import edits
 from alignscope.errors import InputError
-from review_store.spoken import assert_in_order, random_edit, spoken
-
-TURNS = [
-    ("Ann", "the cat sat on the mat", 0.0),
-    ("Bob", "oh yes", 1.25),
-    ("Bob", "and so", 2.75),
-    ("Ann", "it ran", 4.5),
-]
-
-
-def conversation(turns=TURNS):
-    words, utterances = [], []
-    for index, (speaker, text, delay) in enumerate(turns):
-        said = spoken(text, delay).words
-        words += [replace(word, speaker=speaker, utterance=index, phones=word.tokens, line=index) for word in said]
-        utterances.append(Utterance(text, said[0].start, said[-1].end, speaker))
-    return Annotation(8.0, tuple(words), utterances=tuple(utterances))
+from review_store.spoken import TURNS, assert_in_order, conversation, random_edit, spoken
 
 
 @pytest.fixture

@@ -32,6 +32,10 @@ def shifted(annotation: Annotation, seconds: float, duration: float) -> Annotati
     return replace(later, duration=duration)
 
 
+def shifted_word(word: Word, seconds: float) -> Word:
+    return shifted(Annotation(0.0, (word,)), seconds, 0.0).words[0]
+
+
 def in_units(annotation: Annotation, unit: Unit | None) -> Annotation:
     """Each word, or in its place each of its tokens or phones, on a line of its own and so in a subtitle of its own."""
     if unit is None:

@@ -8,7 +8,8 @@ from alignscope.annotation.review import edits
 from alignscope.annotation.review.comparison import Alternative, Disagreement, disagreements
 from alignscope.annotation.review.document import DOUBTFUL, Document, Edge, Entry
 from alignscope.annotation.review.draft import Realign, Window
-from alignscope.annotation.review.export import Report, export_corpus, export_review
+from alignscope.annotation.review.export import export_corpus, export_review
+from alignscope.annotation.review.report import Report
 from alignscope.annotation.review.review import Change, ConflictError, Review, StaleError
 from alignscope.annotation.review.store.database import STORE_NAME, DiskFullError, ReadOnlyError, StoreError
 from alignscope.annotation.review.store.renaming import Files

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from alignscope.annotation.model import Annotation, Interval, Untranscribed, Utterance, Word, join_words
 from alignscope.annotation.review.sources import Sources
+from alignscope.annotation.transforms import shifted_word
 from alignscope.errors import InputError
 from alignscope.lazy import lazy
 
@@ -19,6 +20,9 @@ Span = tuple[float, float]
 
 DOUBTFUL = 0.5
 """The review priority from which an unreviewed word counts as doubtful."""
+
+NO_HAND_PHONES: dict[str, Any] = {"phone_edges_by": (), "phones_by": None, "original_phones": ()}
+NO_HAND_TIMES: dict[str, Any] = {"accepted_by": None, "start_by": None, "end_by": None, "phone_edges_by": ()}
 
 _SAMPLED_WORDS = 200
 _FEW_CHANGES = 100
@@ -85,12 +89,34 @@ class Entry:
         return bool(self.spoken or self.typed or self.start_by or self.end_by or self.phones_by)
 
     @property
+    def timed_by_hand(self) -> bool:
+        return self.reviewed or bool(self.start_by or self.end_by)
+
+    @property
+    def edited(self) -> bool:
+        """Whether it bears anything that a person did."""
+        return self.reviewed or self.vouched_for or bool(self.speaker_by or self.word.flagged or self.word.note)
+
+    @property
     def priority(self) -> float:
         return self.word.review_priority or 0.0
 
     @property
     def doubtful(self) -> bool:
         return not self.reviewed and self.priority >= DOUBTFUL
+
+    def shifted(self, seconds: float) -> "Entry":
+        """As it is in audio in which its speech comes so much later."""
+        if not seconds:
+            return self
+        span, phones = self.original_span, Word("", phones=self.original_phones)
+        return replace(
+            self,
+            word=shifted_word(self.word, seconds),
+            original_span=span and (round(span[0] + seconds, 6), round(span[1] + seconds, 6)),
+            original_phones=shifted_word(phones, seconds).phones,
+            drift=round(self.drift + seconds, 6),
+        )
 
 
 @dataclass(frozen=True)
@@ -176,6 +202,15 @@ class Document:
 
         wanted = key(self[word_id].word)
         return [entry for entry in self.entries if key(entry.word) == wanted]
+
+    def crosses(self, first: Entry, second: Entry) -> bool:
+        """Whether a word ends after a later one starts. Overlaps that an imported file came with do not count."""
+
+        def cross(span: Span | None, later: Span | None) -> bool:
+            return span is not None and later is not None and span[1] > later[0]
+
+        came_so = self.sources.imported and cross(first.original_span, second.original_span)
+        return cross(first.word.span, second.word.span) and not came_so
 
     def queue(self) -> list[Entry]:
         """The unreviewed words, worst first. Flagged ones have been looked at, so they wait until last."""

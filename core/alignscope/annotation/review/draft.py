@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any, Protocol
 
 from alignscope.annotation.model import Annotation, Untranscribed, Word
-from alignscope.annotation.review.document import Document, Entry, Span, timed_neighbour
+from alignscope.annotation.review.document import NO_HAND_PHONES, Document, Entry, Span, timed_neighbour
 from alignscope.annotation.review.phones import Phones, labels_of
 from alignscope.annotation.transforms import retimed
 
@@ -23,9 +23,6 @@ REACH = 5
 SLIVER = 0.04
 """Seconds of a gap that is no pause, but the difference between two opinions on one boundary."""
 GAVE_WAY = "Something that was set by hand had to give way. It is kept among the edits set aside."
-
-NO_HAND_PHONES: dict[str, Any] = {"phone_edges_by": (), "phones_by": None, "original_phones": ()}
-NO_HAND_TIMES: dict[str, Any] = {"accepted_by": None, "start_by": None, "end_by": None, "phone_edges_by": ()}
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,10 @@ class Draft:
         else:
             after = self.entries[0].position if self.entries else None
             places = positions_between(None if after is None else self._next_position(after, -1), after, len(words))
-        new = [Entry(self.new_id(), *each, text_by=self.author) for each in zip(places, words, strict=True)]
+        drift = self.entries[max(index - 1, 0)].drift if self.entries else 0.0
+        new = [
+            Entry(self.new_id(), *each, text_by=self.author, drift=drift) for each in zip(places, words, strict=True)
+        ]
         self.entries[index:index] = new
         self.changed |= {entry.id: entry for entry in new}
 

@@ -1,90 +1,22 @@
-"""Reviews written out as annotation files, with a report of how far boundaries moved and who moved them."""
+"""Reviews written out as annotation files, with their report."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from statistics import fmean, median
 
 from alignscope.annotation import FORMATS, Annotation, format_named, write
 from alignscope.annotation.formats import dumps_for
-from alignscope.annotation.review.document import Entry
+from alignscope.annotation.review.report import Report
 from alignscope.annotation.review.review import Review
 from alignscope.annotation.review.store.store import Store
-from alignscope.annotation.table import csv_text
 from alignscope.errors import InputError
 from alignscope.files import StrPath, path_key
 from alignscope.outputs import History, Outputs
 
-REALIGNMENT = "re-alignment"
-"""Who moved a boundary that followed someone's edit of a word nearby."""
 REPORT_NAME = "review-report.csv"
 _IMPORTED = re.compile(r"(?P<stem>.+?)\.(?P<format>[A-Za-z]+)(?P<tier> \(.*\))?", re.DOTALL)  # talk.eaf (Ann)
-
-
-@dataclass(frozen=True)
-class Move:
-    """A boundary that is no longer where the aligner put it. A word added or removed has a time of None."""
-
-    recording: str
-    word: str
-    edge: str
-    before: float | None
-    after: float | None
-    by: str
-
-    @property
-    def milliseconds(self) -> float | None:
-        return None if self.before is None or self.after is None else (self.after - self.before) * 1000
-
-
-@dataclass(frozen=True)
-class Report:
-    moves: tuple[Move, ...]
-    words: int
-    reviewed: int
-    files: tuple[Path, ...] = ()  # those written
-    stale: tuple[str, ...] = ()  # the reviews whose audio or text has changed since
-    left_alone: tuple[str, ...] = ()  # for each file that could not be replaced, why
-
-    @classmethod
-    def of(cls, reviews: Iterable[Review]) -> "Report":
-        moves: list[Move] = []
-        words, reviewed, stale = 0, 0, []
-        for review in reviews:
-            entries = review.document.entries
-            moves += [move for entry in entries for move in _moves(review.name, entry)]
-            words += len(entries)
-            reviewed += sum(entry.reviewed for entry in entries)
-            stale += [review.name] if review.changed_sources() else []
-        return cls(tuple(moves), words, reviewed, stale=tuple(stale))
-
-    def csv(self) -> str:
-        """One row for each boundary that moved."""
-        header = ["recording", "word", "edge", "before", "after", "moved_ms", "by"]
-        return csv_text(
-            header,
-            [
-                [m.recording, m.word, m.edge, m.before, m.after, m.milliseconds and round(m.milliseconds, 3), m.by]
-                for m in self.moves
-            ],
-        )
-
-    def __str__(self) -> str:
-        distances = defaultdict(list)
-        for move in self.moves:
-            if move.milliseconds is not None:
-                distances[move.by].append(abs(move.milliseconds))
-        lines = [f"{self.reviewed:,} of {self.words:,} words reviewed."]
-        lines += [
-            f"Word edges moved by {by}: {len(ms):,} "
-            f"(median {median(ms):.0f} ms, mean {fmean(ms):.0f} ms, at most {max(ms):.0f} ms)."
-            for by, ms in sorted(distances.items())
-        ]
-        lines += [f"The audio or text of {name} changed since its review." for name in self.stale]
-        return "\n".join(lines)
 
 
 def export_review(review: Review, path: StrPath) -> Report:
@@ -182,14 +114,3 @@ def _targets(store: Store, out: Path, suffix: str) -> dict[str, Path]:
             *("_" if part in ("..", "/") else part for part in PurePosixPath(stem + suffix).parts)
         )
     return dict(sorted(targets.items()))
-
-
-def _moves(recording: str, entry: Entry) -> list[Move]:
-    before, after = entry.original_span or (None, None), entry.word.span or (None, None)
-    struck_out_by = None if entry.word.span else entry.accepted_by
-    edges = zip(("start", "end"), before, after, (entry.start_by, entry.end_by), strict=True)
-    return [
-        Move(recording, entry.word.text, edge, old, new, by or struck_out_by or REALIGNMENT)
-        for edge, old, new, by in edges
-        if old != new
-    ]

@@ -54,17 +54,24 @@ def aligned_again(entry: Entry, align: AlignPhones) -> Entry:
 def pronounced(entry: Entry, phones: Phones) -> Entry:
     """The entry with other phones. Each edge placed by hand goes to its counterpart, if there are enough of them."""
     assert entry.word.span is not None
-    targets = _counterparts(labels_of(entry.word), [phone.text for phone in phones], list(entry.phone_pins))
+    targets = counterparts(labels_of(entry.word), [phone.text for phone in phones], list(entry.phone_pins))
     pins = {targets[at]: time for at, time in entry.phone_pins.items() if at in targets}
     phones = tuple(phone for piece, span in _pieces(phones, pins, entry.word.span) for phone in scaled(piece, span))
     edges_by = tuple((targets[at], by) for at, by in entry.phone_edges_by if at in targets)
     return replace(entry, word=replace(entry.word, phones=phones), phone_edges_by=edges_by)
 
 
+def respelt_like(entry: Entry, other: Word) -> Entry:
+    """The entry with the phones of the word that it was respelt to, unless that would undo something done by hand."""
+    if entry.phones_by or not (entry.word.span and len(other.phones) > len(entry.phone_edges_by)):
+        return entry
+    return pronounced(entry, other.phones)
+
+
 def relabelled(word: Word, labels: Sequence[str]) -> Phones:
     """Times for other labels, with no model: an edge that has a counterpart stays, and the rest share what is left."""
     assert word.span is not None
-    targets = _counterparts(labels_of(word), labels, range(1, len(word.phones)))
+    targets = counterparts(labels_of(word), labels, range(1, len(word.phones)))
     pins = {new: word.phones[old].start for old, new in targets.items()}
     pieces = _pieces(evenly(labels, word.span), pins, word.span)
     return tuple(phone for piece, span in pieces for phone in evenly([each.text for each in piece], span))
@@ -76,7 +83,7 @@ def _pieces(phones: Phones, pins: dict[int, float], span: Span) -> list[tuple[Ph
     return [(phones[first:stop], (start, end)) for (first, start), (stop, end) in pairwise(cuts)]
 
 
-def _counterparts(old: Sequence[str], new: Sequence[str], edges: Sequence[int]) -> dict[int, int]:
+def counterparts(old: Sequence[str], new: Sequence[str], edges: Sequence[int]) -> dict[int, int]:
     """For inner edges of one pronunciation, in order, those of another. Edge i is the start of phone i."""
     same = {
         block.src_start + k: block.dest_start + k

@@ -1,32 +1,38 @@
 """Carry a review over to a new alignment: after a slider moved, or the transcript or the audio changed.
 
-An edit follows its word only when the word is surely the same one. Otherwise it is set aside, not dropped,
-and the word now nearest to it is flagged.
+An edit follows its word only when the word is surely the same one, and its times follow the speech only when it is
+sure how far that moved. Otherwise it is set aside, not dropped, and the word now in its place is flagged.
 """
 
-import re
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from heapq import merge
-from itertools import groupby, pairwise
-from statistics import median
+from itertools import groupby
 
 from alignscope.annotation.model import Annotation, Word
-from alignscope.annotation.review.comparison import match_all
-from alignscope.annotation.review.document import Entry, Span, fold, frame_of, in_order
-from alignscope.annotation.review.draft import Draft, adopt_times, positions_between, said_like
+from alignscope.annotation.review.aside import brought_back, loses, notice_of, point_out, without_pointers
+from alignscope.annotation.review.document import (
+    NO_HAND_PHONES,
+    NO_HAND_TIMES,
+    Entry,
+    Span,
+    fold,
+    frame_of,
+    in_order,
+    index_among,
+)
+from alignscope.annotation.review.draft import Draft, adopt_times, positions_between
+from alignscope.annotation.review.pairing import SAME_AUDIO, SAME_WORD, Shift, gaps, overlap, pair, shifts_of
+from alignscope.annotation.review.phones import respelt_like
+from alignscope.annotation.review.seating import seat
 from alignscope.annotation.review.sources import Sources
 
-SAME_WORD = 1.0
-"""Seconds that a word may have moved in unchanged audio and still be the same word."""
-SAME_AUDIO = 0.005
-"""Seconds that the aligner's times may have shifted around a word in changed audio for its hand-set times to hold."""
-
 _UNPLACED = Fraction(0)  # told from a real position of 0 by identity
-_POINTER = re.compile(r"\[Set aside: the review of “.*?”[^\]]*\]")
+_UNMOVED = 0.021  # seconds: the aligner has the same opinion as before, give or take a frame
+_NEIGHBOURS = 2  # words on each side that a deleted one displaces
+_MOST_SUCCESSORS = 3
 
 
 def reconcile(draft: Draft, fresh: Annotation, sources: Sources | None = None) -> str:
@@ -37,155 +43,268 @@ def reconcile(draft: Draft, fresh: Annotation, sources: Sources | None = None) -
         bool(old and new and old.digest != new.digest)
         for old, new in [(document.sources.audio, sources.audio), (document.sources.text, sources.text)]
     )
-    old = in_order([*document.entries, *(entry for entry in document.removed if entry.presence == "deleted")])
-    if new_audio or new_text:
-        old = [_without_pointers(entry) for entry in old]
-    pairs = _pair(old, fresh.words, same_audio=not new_audio)
-    unsure = _shifted(old, fresh, pairs) if new_audio else set()
-
-    entries: list[Entry] = []
-    aside: list[Entry] = []
-    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *pairs, (len(old), len(fresh.words))]):
-        kept = []
-        for entry in old[i + 1 : next_i]:
-            if entry.presence == "present" and entry.original_text is None and entry.id not in unsure:
-                near = fresh.words[max(j, 0) : next_j + 1]  # utterances are numbered afresh
-                like = next(
-                    (word for word in near if word.speaker == entry.word.speaker), near[0] if near else entry.word
-                )
-                kept.append(replace(entry, word=said_like(entry.word, like)))
-            elif entry.presence == "present" and _edited(entry):
-                aside.append(entry)
-            else:
-                draft.changed[entry.id] = replace(entry, presence="absent")
-        new = [Entry(draft.new_id(), _UNPLACED, word, word.text, word.span) for word in fresh.words[j + 1 : next_j]]
-        entries += merge(kept, new, key=lambda entry: entry.word.start or 0.0)
-        if next_i < len(old):
-            entry = old[next_i]
-            if entry.id in unsure:
-                aside.append(replace(entry, id=draft.new_id()))
-                entry = replace(entry, word=replace(entry.word, status="aligned"), accepted_by=None)
-                entry = replace(entry, start_by=None, end_by=None)
-            entries.append(_follow(entry, fresh.words[next_j]))
-
-    entries = _placed(entries)
-    draft.changed |= {entry.id: entry for entry in entries}
-    draft.changed |= {entry.id: replace(entry, presence="set aside") for entry in aside}
-    draft.entries = [entry for entry in entries if entry.presence == "present"]
-    draft.untranscribed = fresh.untranscribed
+    carrier = _Carrier(draft, fresh, new_audio=new_audio)
+    carrier.carry_over()
     draft.parts |= {"sources": sources, "frame": frame_of(fresh)}
-    draft.document = replace(document, frame=frame_of(fresh))
-    _bring_back_what_fits(draft, document.set_aside)
-    if not sources.imported or any(entry.reviewed for entry in draft.entries):
+    edited = any(entry.edited for entry in draft.entries)
+    if edited or not sources.imported:
         draft.fit_all()
-    if not (new_audio or new_text or aside):
+    aside = [
+        entry
+        for entry in ({e.id: e for e in document.set_aside} | draft.changed).values()
+        if entry.presence == "set aside"
+    ]
+    point_out(draft, aside)
+    if not (new_audio or new_text or len(aside) > len(document.set_aside)):
         return "Align again"
-    what = "audio and the text" if new_audio and new_text else "audio" if new_audio else "text"
-    aside += [entry for entry in document.set_aside if entry.id not in draft.changed]
-    _flag_nearest(draft, aside)
-    draft.parts["notice"] = _notice(what, len(aside), unchecked=new_audio and sources.imported)
+    what = (
+        "audio and the text"
+        if new_audio and new_text
+        else "audio"
+        if new_audio
+        else "text"
+        if new_text
+        else "alignment"
+    )
+    unchecked = new_audio and sources.imported
+    put_right = document.set_aside and not aside
+    worth_telling = aside or unchecked or ((edited or any(e.deleted_by for e in document.removed)) and not put_right)
+    notice = notice_of(what, len(aside), unchecked=unchecked, shifts=sorted(carrier.followed))
+    draft.parts["notice"] = notice if worth_telling else ""
     return f"Follow the change of the {what}"
 
 
-def twin_of(draft: Draft, aside: Entry) -> int | None:
-    """The index of the unreviewed word that now stands for one that was set aside."""
-    for index, entry in enumerate(draft.entries):
-        if entry.original_text == aside.original_text is not None and not entry.reviewed:
-            old, new = aside.original_span, entry.original_span
-            if entry.position == aside.position or (old and new and new[0] <= sum(old) / 2 <= new[1]):
-                return index
-    return None
+class _Carrier:
+    def __init__(self, draft: Draft, fresh: Annotation, *, new_audio: bool) -> None:
+        self.draft, self.fresh, self.new_audio = draft, fresh, new_audio
+        document = draft.document
+        deleted = (entry for entry in document.removed if entry.presence == "deleted" and entry.original_text)
+        self.old = in_order(without_pointers(_at_home(entry)) for entry in (*document.entries, *deleted))
+        self.pairs = pair(self.old, fresh.words, same_audio=not new_audio)
+        still = [Shift(0.0, True)] * len(self.old)
+        self.shifts = shifts_of(self.old, fresh.words, self.pairs) if new_audio else still
+        self.followed: set[float] = set()  # the seconds by which hand-set times were moved
+        self.aside: list[Entry] = []
+        self._same_aligner = (document.frame.model, document.frame.settings) == (fresh.model, fresh.settings)
+        self._aligned: dict[int, Word] = {}
+        speakers = {word.speaker for word in fresh.words}
+        named = (
+            (self.old[i].word.speaker, fresh.words[j].speaker) for i, j in self.pairs if not self.old[i].speaker_by
+        )
+        self._renamed = {old: new for old, new in named if old not in speakers}
+
+    def carry_over(self) -> None:
+        draft, entries = self.draft, list[Entry]()
+        partners = dict(self.pairs)
+        for ours, theirs in gaps(self.pairs, len(self.old), len(self.fresh.words)):
+            if ours or theirs:
+                entries += self._between_pairs(ours, theirs)
+            if ours.stop in partners:
+                entries.append(self._paired(ours.stop, theirs.stop))
+        entries = _placed(entries)
+        self._shift_the_removed()
+        draft.changed |= {entry.id: entry for entry in (*entries, *self.aside)}
+        draft.entries = [entry for entry in entries if entry.presence == "present"]
+        draft.untranscribed = self.fresh.untranscribed
+        earlier = draft.document.set_aside
+        removed = tuple(entry for entry in entries if entry.presence != "present")
+        draft.document = replace(draft.document, frame=frame_of(self.fresh), removed=removed)
+        seat(draft, {entry.id for entry in draft.entries if entry.speaker_by} | _strayed(draft.entries))
+        self._set_aside_what_crosses()
+        self._bring_back_what_fits([*earlier, *(entry for entry in self.aside if not entry.stale)])
+
+    def _between_pairs(self, ours: range, theirs: range) -> list[Entry]:
+        """New words, and among them those that were added or deleted in review."""
+        words, near = self.fresh.words, min(ours.start, len(self.old) - 1)
+        drift = round(self.old[near].drift + self.shifts[near].seconds, 6) if self.old else 0.0
+        new = [
+            Entry(self.draft.new_id(), _UNPLACED, words[j], words[j].text, words[j].span, drift=drift) for j in theirs
+        ]
+        kept = []
+        for i in ours:
+            entry, shift = self.old[i], self.shifts[i]
+            moved = entry.shifted(shift.seconds)
+            successors = _successors(moved, new) if entry.edited or entry.presence == "deleted" else ()
+            if entry.presence == "deleted" and not successors:  # it stays so, should the transcript be put back
+                kept.append(replace(moved, word=replace(moved.word, utterance=None)))
+            elif entry.original_text is None and self._fits(moved, shift):
+                kept.append(self._added(moved, words[max(theirs.start - 1, 0) : theirs.stop + 1]))
+            elif entry.edited or entry.presence == "deleted":
+                deleted_by = (entry.deleted_by or "unnamed") if entry.presence == "deleted" else None
+                marks = {"successors": successors, "deleted_by": deleted_by}
+                self.aside.append(replace(entry, presence="set aside", stale=self.new_audio, **marks))
+            else:
+                self.draft.changed[entry.id] = replace(entry, presence="absent")
+        return list(merge(kept, new, key=lambda entry: entry.word.start or 0.0))
+
+    def _fits(self, moved: Entry, shift: Shift) -> bool:
+        """Whether times that were given in review can follow the speech."""
+        if not moved.word.span:
+            return shift.sure
+        fits = shift.sure and self.fresh.start <= moved.word.span[0] and moved.word.span[1] <= self.fresh.duration
+        if fits and shift.seconds:
+            self.followed.add(shift.seconds)
+        return fits
+
+    def _added(self, entry: Entry, near: Sequence[Word]) -> Entry:
+        """Utterances are numbered afresh."""
+        speaker = self._renamed.get(entry.word.speaker, entry.word.speaker)
+        like = next((word for word in near if word.speaker == speaker), near[0] if near else Word(""))
+        return replace(entry, word=replace(entry.word, speaker=speaker, utterance=like.utterance))
+
+    def _paired(self, i: int, j: int) -> Entry:
+        old, shift, word = self.old[i], self.shifts[i], self.fresh.words[j]
+        entry, self._aligned[old.id] = old.shifted(shift.seconds), word
+        if old.timed_by_hand and not self._fits(entry, shift):
+            if old.presence == "present":
+                self._copy_aside(old, stale=self.new_audio)
+            entry = _released(entry)
+        entry = self._respelt(entry, word)
+        if entry.reviewed:
+            return entry
+        realigned = entry.typed or entry.word.span != entry.original_span
+        same_word = fold(word.text) == fold(old.original_text or "")
+        if realigned and same_word and shift.sure and self._same_aligner and self._knows_no_better(entry, i, j):
+            return replace(entry, original_span=word.span)
+        return _taking_times(entry, word)
+
+    def _knows_no_better(self, entry: Entry, i: int, j: int) -> bool:
+        """Whether times found around an edit stand. The new alignment knows nothing of edits."""
+        if _within(entry.original_span, self.fresh.words[j].span, _UNMOVED):
+            return True
+        around = self.old[max(i - _NEIGHBOURS, 0) : i + _NEIGHBOURS + 1]
+        displaced = any(other.presence == "deleted" for other in around)
+        return displaced and _within(entry.word.span, self.fresh.words[j].span, SAME_WORD)
+
+    def _respelt(self, entry: Entry, word: Word) -> Entry:
+        """An entry whose transcript word is now `word`."""
+        was = entry.word
+        stays = entry.typed and (word.text == entry.original_text or fold(was.text) != fold(word.text))
+        speaker = self._renamed.get(was.speaker, was.speaker) if entry.speaker_by else word.speaker
+        now = replace(was, text=was.text if stays else word.text, speaker=speaker, utterance=word.utterance)
+        entry = replace(
+            entry,
+            word=replace(now, line=word.line, separator=word.separator),
+            original_text=word.text,
+            original_speaker=word.speaker if entry.speaker_by else None,
+        )
+        if fold(now.text) == fold(was.text):
+            return entry
+        return respelt_like(replace(entry, word=replace(entry.word, tokens=(), reading=word.reading)), word)
+
+    def _copy_aside(self, entry: Entry, *, stale: bool) -> None:
+        copy = replace(entry, id=self.draft.new_id(), presence="set aside", successors=(entry.id,), stale=stale)
+        self.draft.changed[copy.id] = copy
+
+    def _shift_the_removed(self) -> None:
+        """An undo or a redo may bring them back."""
+        carried = {entry.id for entry in self.old}
+        for entry in self.draft.document.removed if self.new_audio and self.old else ():
+            if entry.presence == "set aside":
+                self.draft.changed[entry.id] = replace(entry, stale=True)
+            elif entry.id not in carried and (entry.edited or entry.presence == "deleted"):
+                shift = self.shifts[min(index_among(self.old, entry), len(self.old) - 1)]
+                self.draft.changed[entry.id] = entry.shifted(shift.seconds)
+
+    def _set_aside_what_crosses(self) -> None:
+        """Two reviewed words can come to overlap: when the transcript makes them one speaker's, say."""
+        draft, latest = self.draft, dict[str | None, Entry]()
+        for index, entry in enumerate(list(draft.entries)):
+            if not (entry.reviewed and entry.word.span):
+                continue
+            before = latest.get(entry.word.speaker)
+            if before is None or not draft.document.crosses(before, entry):
+                latest[entry.word.speaker] = entry
+                continue
+            self._copy_aside(entry, stale=False)
+            entry = _released(entry)
+            draft.put(index, _taking_times(entry, self._aligned.get(entry.id, entry.word)))
+
+    def _bring_back_what_fits(self, set_aside: Sequence[Entry]) -> None:
+        """A file that was replaced by mistake and put back leaves nothing set aside."""
+        draft, spelt = self.draft, defaultdict[str | None, list[int]](list)
+        for index, entry in enumerate(draft.entries if set_aside else ()):
+            spelt[entry.original_text].append(index)
+        known = {entry.id for entry in self.old}
+        deleted, given = [], set()
+        for aside in filter(lambda aside: aside.original_text and aside.original_span, set_aside):
+            for index in spelt[aside.original_text]:
+                twin = draft.entries[index]
+                if not _within(aside.original_span, twin.original_span, SAME_AUDIO) or index in deleted:
+                    continue
+                gave_way = twin.id in known and not (aside.stale and self.new_audio)
+                entry = brought_back(aside, twin)
+                if gave_way or twin.reviewed or loses(twin, entry) or not self._has_room(index, entry):
+                    continue
+                draft.changed[aside.id] = replace(aside, presence="absent")
+                draft.put(index, entry)
+                given |= {entry.id} if entry.speaker_by else set()
+                if aside.deleted_by:
+                    draft.changed[entry.id] = replace(entry, presence="deleted", deleted_by=aside.deleted_by)
+                    deleted.append(index)
+                break
+        for index in sorted(deleted, reverse=True):
+            del draft.entries[index]
+        if given:
+            seat(draft, given)
+            self._set_aside_what_crosses()
+
+    def _has_room(self, index: int, entry: Entry) -> bool:
+        if not (span := entry.word.span) or not entry.reviewed:
+            return True
+        frame = self.draft.document.frame
+        low, high = (frame.start, frame.duration) if entry.speaker_by else self.draft.room(index, span)
+        return low <= span[0] < span[1] <= high
 
 
-def bring_back(draft: Draft, aside: Entry, index: int) -> None:
-    """Give the word at `index` the edits that were set aside."""
-    draft.changed[aside.id] = replace(aside, presence="absent")
-    marks = {name: getattr(aside, name) for name in ("accepted_by", "start_by", "end_by", "spoken")}
-    draft.change(index, word=aside.word, **marks)
-
-
-def _bring_back_what_fits(draft: Draft, set_aside: Sequence[Entry]) -> None:
-    """A file that was replaced by mistake and put back leaves nothing set aside."""
-    for aside in set_aside:
-        if (index := twin_of(draft, aside)) is not None:
-            old, new = aside.original_span or (0, 0), draft.entries[index].original_span or (0, 0)
-            (low, high), span = draft.room(index, aside.word.span), aside.word.span
-            unmoved = max(abs(old[0] - new[0]), abs(old[1] - new[1])) <= SAME_AUDIO
-            if unmoved and (not span or low <= span[0] < span[1] <= high):
-                bring_back(draft, aside, index)
-
-
-def _edited(entry: Entry) -> bool:
-    return entry.reviewed or entry.vouched_for or entry.word.flagged or bool(entry.word.note)
-
-
-def _follow(entry: Entry, word: Word) -> Entry:
-    """An entry whose transcript word is now `word`."""
-    text = entry.word.text if entry.typed and fold(entry.word.text) != fold(word.text) else word.text
-    if entry.typed and word.text == entry.original_text:
-        text = entry.word.text
-    respelt = said_like(replace(entry.word, text=text, line=word.line, separator=word.separator), word)
-    entry = replace(entry, word=respelt, original_text=word.text)
-    if entry.reviewed:
+def _at_home(entry: Entry) -> Entry:
+    """The entry at its place in the transcript."""
+    if entry.original_position is None:
         return entry
+    position = entry.position if entry.original_text is None else entry.original_position
+    return replace(entry, position=position, original_position=None)
+
+
+def _released(entry: Entry) -> Entry:
+    word = replace(entry.word, status="aligned") if entry.word.span else entry.word
+    return replace(entry, word=word, **NO_HAND_TIMES | ({} if entry.phones_by else NO_HAND_PHONES))
+
+
+def _taking_times(entry: Entry, word: Word) -> Entry:
     aligned = replace(word, tokens=(), phones=(), reading=None) if entry.typed else word
-    return replace(entry, word=adopt_times(entry, aligned), original_span=word.span)
+    return replace(entry, word=adopt_times(entry, aligned), original_span=word.span if entry.original_text else None)
 
 
-def _pair(old: Sequence[Entry], words: Sequence[Word], *, same_audio: bool) -> list[tuple[int, int]]:
-    """Which entry is which word. In the same audio, time tells repeated words apart, which text alone cannot."""
-    known = [i for i, entry in enumerate(old) if entry.original_text is not None]
-    if [old[i].original_text for i in known] == [word.text for word in words]:
-        return list(zip(known, range(len(words)), strict=True))
-    anchors = _anchors(old, words) if same_audio else []
-    pairs = list(anchors)
-    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *anchors, (len(old), len(words))]):
-        spellings = [replace(entry.word, text=entry.original_text or entry.word.text) for entry in old[i + 1 : next_i]]
-        if spellings and next_j > j + 1:
-            found = [(i + 1 + a, j + 1 + b) for a, b in match_all(spellings, words[j + 1 : next_j])]
-            pairs += [(a, b) for a, b in found if not same_audio or _near(old[a], words[b].span)]
-    return sorted(pairs)
+def _within(span: Span | None, other: Span | None, seconds: float) -> bool:
+    if span and other:
+        return max(abs(span[0] - other[0]), abs(span[1] - other[1])) <= seconds
+    return span == other
 
 
-def _anchors(old: Sequence[Entry], words: Sequence[Word]) -> list[tuple[int, int]]:
-    lanes: defaultdict[str | None, list[tuple[Span, int]]] = defaultdict(list)
-    for j, word in enumerate(words):
-        if word.span:
-            lanes[word.speaker].append((word.span, j))
-    anchors: list[tuple[int, int]] = []
-    for i, entry in enumerate(old):
-        if span := entry.original_span or entry.word.span:
-            middle = sum(span) / 2
-            timed = lanes[entry.word.speaker]
-            if (k := bisect_right(timed, middle, key=lambda row: row[0][0]) - 1) >= 0:
-                (_, end), j = timed[k]
-                spellings = (fold(entry.word.text), fold(entry.original_text or entry.word.text))
-                if middle <= end and fold(words[j].text) in spellings and (not anchors or j > anchors[-1][1]):
-                    anchors.append((i, j))
-    return anchors
+def _successors(entry: Entry, new: Sequence[Entry]) -> tuple[int, ...]:
+    """Of the new words where it stood, those that took its place."""
+    span, speaker = entry.original_span or entry.word.span, entry.original_speaker or entry.word.speaker
+    if entry.original_text is None:
+        return ()
+    under = [other for other in new if overlap(span, other.word.span) > 0.15]
+    under = [other for other in under if other.word.speaker == speaker] or under
+    untimed = [other for other in new if not (span and other.word.span)] if len(new) <= _MOST_SUCCESSORS else []
+    return tuple(other.id for other in under or untimed)
 
 
-def _near(entry: Entry, span: Span | None) -> bool:
-    known = [own for own in (entry.original_span, entry.word.span) if own]
-    return not span or not known or any(abs(own[0] - span[0]) <= SAME_WORD for own in known)
-
-
-def _shifted(old: Sequence[Entry], fresh: Annotation, pairs: Sequence[tuple[int, int]]) -> set[int]:
-    """The reviewed words whose speech is no longer where it was, going by the aligner's old and new times nearby."""
-    spans = [(i, old[i].original_span, fresh.words[j].span) for i, j in pairs]
-    shifts = {i: (new[0] - was[0], new[1] - was[1]) for i, was, new in spans if was and new}
-    indices = list(shifts)
-    unsure = set()
-    for i, entry in enumerate(old):
-        if entry.presence == "present" and (
-            entry.reviewed or entry.start_by or entry.end_by or not entry.original_text
-        ):
-            k = bisect_left(indices, i)
-            nearby = [shift for index in indices[max(k - 4, 0) : k + 5] for shift in shifts[index]]
-            own = min(map(abs, shifts.get(i, (0.0,))))
-            if not nearby or abs(median(nearby)) > SAME_AUDIO or own > 0.05 or (entry.word.end or 0) > fresh.duration:
-                unsure.add(entry.id)
-    return unsure
+def _strayed(entries: Sequence[Entry]) -> set[int]:
+    """The words added in review whose neighbours in the transcript are now far off, on the wrong side of them."""
+    strayed = set()
+    for step in 1, -1:
+        last: dict[str | None, float] = {}
+        for entry in entries[::step]:
+            if span := entry.word.span:
+                time = step * sum(span) / 2
+                if entry.original_text is not None:
+                    last[entry.word.speaker] = time
+                elif last.get(entry.word.speaker, time) > time + SAME_WORD:
+                    strayed.add(entry.id)
+    return strayed
 
 
 def _placed(entries: list[Entry]) -> list[Entry]:
@@ -199,35 +318,3 @@ def _placed(entries: list[Entry]) -> list[Entry]:
             run = [replace(entry, position=position) for entry, position in zip(run, positions, strict=True)]
         placed += run
     return placed
-
-
-def _flag_nearest(draft: Draft, aside: Sequence[Entry]) -> None:
-    positions = [entry.position for entry in draft.entries]
-    for entry in aside if positions else ():
-        index = bisect_left(positions, entry.position)
-        if index == len(positions) or (
-            index and entry.position - positions[index - 1] < positions[index] - entry.position
-        ):
-            index -= 1
-        times = " at {:.3f}–{:.3f} s".format(*entry.word.span) if entry.word.span else ""
-        note = f"[Set aside: the review of “{entry.word.text}”{times}]"
-        draft.change_word(index, flagged=True, note=f"{draft.entries[index].word.note} {note}".strip())
-
-
-def _without_pointers(entry: Entry) -> Entry:
-    """The entry without what `_flag_nearest` wrote, which is no edit of anyone's."""
-    note = _POINTER.sub("", entry.word.note).strip()
-    return (
-        entry
-        if note == entry.word.note.strip()
-        else replace(entry, word=replace(entry.word, note=note, flagged=bool(note)))
-    )
-
-
-def _notice(what: str, aside: int, *, unchecked: bool) -> str:
-    notice = f"The {what} changed since this review was made. "
-    if unchecked:
-        notice += "These times come from a file, so listen to check that they still fit. "
-    if not aside:
-        return notice + "Every edit was kept."
-    return notice + f"Edited words that no longer fit: {aside}. They are set aside, with a flag where each one was."

@@ -102,7 +102,10 @@ class Review:
         return self._commit(lambda draft: reconcile(draft, annotation, sources), ALIGNER)
 
     def undo(self) -> Change:
-        """Take back this author's latest edit, even one made before a restart."""
+        """Take back this author's latest edit, even one made before a restart.
+
+        One whose words were edited since by someone else is refused, and passed over until that edit is undone.
+        """
         return self._travel(undo=True)
 
     def redo(self) -> Change:
@@ -113,6 +116,18 @@ class Review:
         with transaction(self._path) as db:
             undo, redo = (self._step(db, "label", undo=undo) for undo in (True, False))
         return undo[0] if undo else None, redo[0] if redo else None
+
+    def typists(self) -> dict[int, str]:
+        """Who last inserted, respelt or deleted each word, from the history. Older stores say so nowhere else."""
+        found = {}
+        with transaction(self._path) as db:
+            query = "SELECT author, before, after FROM edits WHERE review = ? AND state IN ('done', 'overtaken') "
+            query += "AND author != ? ORDER BY id"
+            for author, *patches in db.execute(query, (self._id, ALIGNER)):
+                for old, new in zip(*(Patch.loads(patch).entries for patch in patches), strict=True):
+                    if (old.word.text, old.presence) != (new.word.text, new.presence):
+                        found[new.id] = author
+        return found
 
     def refresh(self) -> Change:
         """Take in what other tabs and people saved. It costs one small query when there is nothing."""
@@ -191,11 +206,20 @@ class Review:
                 patch = rebased(self.document, expected, patch, self.author)
                 crossed = overlaps(patch.apply(self.document), (entry.id for entry in patch.entries))
                 pushed = {entry.id for entry in patch.entries} - {entry.id for entry in expected.entries}
-                if crossed or self._others_edited(db, altered(self.document, expected) | pushed, since=step[0]):
-                    raise ConflictError(f"Not done ({label}): someone else has edited these words since.")
-                base, result = self.document, self._write(db, patch)
-                state = ("undone", self.author) if undo else ("done", None)
+                blocker = self._edited_since(db, altered(self.document, expected) | pushed, step[0])
+                base = result = self.document
+                if refused := crossed or blocker is not None:
+                    state = ("overtaken", blocker) if undo else ("abandoned", None)
+                else:
+                    result, state = self._write(db, patch), ("undone", self.author) if undo else ("done", None)
+                    if undo:
+                        self._reopen_overtaken(db, step[0])
                 db.execute("UPDATE edits SET state = ?, undone_by = ? WHERE id = ?", (*state, step[0]))
+            if refused:
+                raise ConflictError(
+                    f"Not done ({label}): these words have been edited since. "
+                    f"{verb} again to go on with your edit {'before' if undo else 'after'} that one."
+                )
             self.document, self.revision = result, self.revision + 1
             present = [entry.id for entry in patch.entries if entry.id in result]
             focus = focus if focus in result else next(iter(present), None)
@@ -210,14 +234,23 @@ class Review:
         query = f"SELECT {columns} FROM edits WHERE review = ? AND {which} LIMIT 1"
         return db.execute(query, (self._id, self.author)).fetchone()
 
-    def _others_edited(self, db: sqlite3.Connection, word_ids: set[int], since: int) -> bool:
-        if not word_ids:
-            return False
+    def _edited_since(self, db: sqlite3.Connection, word_ids: set[int], edit: int) -> int | None:
+        """The first edit after another that still stands and changed any of these words."""
         later = db.execute(
-            "SELECT after FROM edits WHERE review = ? AND state = 'done' AND id > ? AND author NOT IN (?, ?)",
-            (self._id, since, self.author, ALIGNER),
+            "SELECT id, after FROM edits WHERE review = ? AND id > ? AND author != ? "
+            "AND (state = 'overtaken' OR (state = 'done' AND author != ?)) ORDER BY id",
+            (self._id, edit, ALIGNER, self.author),
         )
-        return any(entry.id in word_ids for (patch,) in later for entry in Patch.loads(patch).entries)
+        found = (i for i, patch in later if any(entry.id in word_ids for entry in Patch.loads(patch).entries))
+        return next(found, None) if word_ids else None
+
+    def _reopen_overtaken(self, db: sqlite3.Connection, undone: int) -> None:
+        """The edits that this one stood in the way of, or may have, can be undone again."""
+        db.execute(
+            "UPDATE edits SET state = 'done', undone_by = NULL WHERE review = ? AND state = 'overtaken' "
+            "AND (undone_by = ? OR (undone_by IS NULL AND author != ?))",
+            (self._id, str(undone), self.author),
+        )
 
     def _pull(self, db: sqlite3.Connection) -> Patch:
         which, key = ("id", self._id) if self.revision else ("name", self.name)

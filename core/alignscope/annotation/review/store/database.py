@@ -27,7 +27,8 @@ _VERSION_1 = [
     """CREATE TABLE parts (
         review INTEGER NOT NULL, name TEXT NOT NULL, revision INTEGER NOT NULL, data TEXT NOT NULL,
         PRIMARY KEY (review, name))""",
-    # `state` is done, undone or abandoned (undone, then followed by a new edit). No edit is ever erased.
+    # `state` is done, undone, abandoned (undone, then followed by a new edit) or overtaken (its undo was refused, and
+    # `undone_by` has the id of the edit in its way). No edit is ever erased.
     """CREATE TABLE edits (
         id INTEGER PRIMARY KEY, review INTEGER NOT NULL, author TEXT NOT NULL, time TEXT NOT NULL, label TEXT NOT NULL,
         focus INTEGER, state TEXT NOT NULL, undone_by TEXT, before TEXT NOT NULL, after TEXT NOT NULL)""",
