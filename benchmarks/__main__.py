@@ -9,6 +9,7 @@ NAMES = (
     "kernel",
     "scale",
     "shapes",
+    "analysis",
     "startup",
     "notebook",
     "commands",

@@ -61,7 +61,9 @@ def test_alternatives_for_a_stretch_hold_the_rest(by_word):
         assert [path.score for path in found] == list(expected.values())[:5], seed
 
 
-def test_a_narrow_tube_ranks_as_the_whole_band_does(monkeypatch):
+@pytest.mark.parametrize("share", [1, 10**9], ids=["sleeve first", "no sleeve"])
+def test_a_narrow_tube_ranks_as_the_whole_band_does(monkeypatch, share):
+    monkeypatch.setattr("alignscope.trellis.analysis.nbest._SLEEVE_SHARE", share)
     for log_probs, tokens, options in solvable(large_case, range(40), most_frames=300):
         scores = []
         for cells in (0, 10**9):
@@ -83,11 +85,33 @@ def test_overlapping_words_are_refused():
         als.n_best(np.zeros((6, 3)), [1, 2, 1, 2], 2, groups=[(0, 2), (1, 3)])
 
 
-def test_too_many_ties_are_refused_before_they_fill_the_memory(monkeypatch):
+@pytest.mark.parametrize("options", [{}, {"skip_cost": 0}, {"topology": "chain"}])
+@pytest.mark.parametrize("by_word", [False, True])
+def test_where_every_path_ties_n_are_found_beside_the_best_one(monkeypatch, options, by_word):
+    monkeypatch.setattr("alignscope.trellis.solver.regions.tube", None)  # it would be the whole band
+    tokens, words = np.arange(1500) % 2 + 1, np.arange(0, 1500, 5)[:, None] + [0, 4]
+    found = als.n_best(np.full((6000, 3), np.log(1 / 3)), tokens, 20, groups=words if by_word else None, **options)
+    assert len({tuple(path.group_spans(words)) if by_word else labels(path) for path in found}) == 20
+    assert {path.score for path in found} == {found[0].score}
+
+
+def test_where_paths_nearly_tie_the_tube_is_no_wider_than_they_need(monkeypatch):
+    log_probs, tokens = np.random.default_rng(0).normal(0, 1e-3, (3000, 3)), np.arange(700) % 2 + 1
+    expected = [path.score for path in als.n_best(log_probs, tokens, 5)]
+    monkeypatch.setattr(
+        "alignscope.trellis.analysis.nbest.MAX_RANKED_CELLS", 1_000_000
+    )  # the band has three times that
+    assert [path.score for path in als.n_best(log_probs, tokens, 5)] == expected
+    monkeypatch.undo()
+    monkeypatch.setattr("alignscope.trellis.analysis.nbest._WHOLE_CONE_CELLS", 10**9)
+    assert [path.score for path in als.n_best(log_probs, tokens, 5)] == pytest.approx(expected, rel=1e-12)
+
+
+def test_what_does_not_fit_is_refused_before_it_fills_the_memory(monkeypatch):
     monkeypatch.setattr("alignscope.trellis.analysis.nbest.MAX_RANKED_CELLS", 100_000)
     tokens = np.arange(500) % 2 + 1
-    with pytest.raises(als.LimitError, match="More than 100,000 cells hold a near-best path"):
-        als.n_best(np.zeros((2000, 3)), tokens, 3)
+    with pytest.raises(als.LimitError, match="cells hold a near-best path"):
+        als.n_best(np.zeros((2000, 3)), tokens, 50, groups=[(0, 1)])
     assert len(als.n_best(np.zeros((2000, 3)), tokens, 3, frames=(400, 600))) == 3
     with pytest.raises(als.LimitError, match="steps of tied paths"):
         als.n_best(np.zeros((200, 3)), tokens[:50], 5000)

@@ -89,6 +89,13 @@ def test_many_poor_paths_that_outweigh_the_best_are_counted(shared_data):
     )
     assert found.certified
     assert found.log_likelihood == pytest.approx(expected[1][0, 0], abs=1e-6)
+    # In plain ctc a state reads one column, so the full band's cells give the true posteriors.
+    cells = np.exp(expected[0] + expected[1] - expected[1][0, 0])[1:]
+    reads, columns = als.Trellis(log_probs, tokens, **options).topology.columns, np.zeros(log_probs.shape)
+    np.add.at(
+        columns, (np.arange(len(cells))[:, None], np.where(reads < 0, log_probs.argmax(1)[:, None], reads)), cells
+    )
+    np.testing.assert_allclose(found.columns, columns, atol=1e-6)
 
 
 def test_input_too_long_for_the_proof_says_so(monkeypatch):

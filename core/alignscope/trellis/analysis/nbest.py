@@ -1,6 +1,8 @@
 """`n_best`: the runners-up, over the whole recording or a stretch, frame by frame or word by word."""
 
 import math
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import ArrayLike
 from alignscope.errors import InputError
 from alignscope.trellis import validation
 from alignscope.trellis.alignment import Alignment
-from alignscope.trellis.kernels.forward_backward import fill_backward
+from alignscope.trellis.kernels.forward_backward import fill_backward, searched_states
 from alignscope.trellis.kernels.graph import WILDCARD, Graph
 from alignscope.trellis.kernels.ranking import Exits, best_paths
 from alignscope.trellis.options import Options, make_task
@@ -26,6 +28,8 @@ MAX_RANKED_FRAMES = 50_000_000
 MAX_RANKED_CELLS = 100_000_000
 """At 8 bytes each. The same limit holds for the steps of the prefixes that are kept."""
 _WHOLE_CONE_CELLS = 200_000
+_REACHES = (4, 32, 256)  # states on each side of the best path
+_SLEEVE_SHARE = 32
 _UNHEARD, _OPEN, _CLOSED = _PHASES = range(3)
 
 
@@ -91,25 +95,30 @@ def rank(
         group_of = _group_of_tokens(groups, len(problem.task.tokens))
         labelled = _by_group(problem, group_of, span, *_edge_states(problem, first, group_of, begin, ends, start, stop))
         held = _span_labels(first, groups)[start:stop]
-    others: list[Alignment] = []
-    for arcs in _search(problem, best.score, labelled, cone, n):
-        if len(others) < n - 1 and not np.array_equal(labelled.labels[arcs], held):
-            whole = best.path.arcs.copy()
-            whole[start:stop] = labelled.origin[arcs]
-            others.append(problem.alignment(Path(whole, problem.topology.targets[whole])))
+
+    def whole(arcs: np.ndarray) -> Alignment:
+        spliced = best.path.arcs.copy()
+        spliced[start:stop] = labelled.origin[arcs]
+        return problem.alignment(Path(spliced, problem.topology.targets[spliced]))
+
+    found = _search(problem, best, labelled, cone, n, lambda arcs: first.score - whole(arcs).score)
+    others = islice((whole(arcs) for arcs in found if not np.array_equal(labelled.labels[arcs], held)), n - 1)
     return [first, *sorted(others, key=lambda alignment: -alignment.score)]
 
 
-def _search(problem: Problem, best: float, labelled: _Labelled, cone: Region, n: int) -> np.ndarray:
-    """Search ever wider tubes, until one holds n paths within its margin."""
+def _search(
+    problem: Problem, best: Optimum, labelled: _Labelled, cone: Region, n: int, loss_of: Callable[[np.ndarray], float]
+) -> np.ndarray:
+    """Search ever wider tubes, until one holds n paths within its margin.
+
+    Where paths tie or nearly do, the first tube would be most of the band. But then n of them lie close beside the
+    best one. If they all tie with it they are the answer, and otherwise the last one's loss is margin enough.
+    """
     graph, copies = labelled.graph, labelled.copies
     first = np.r_[0, np.cumsum(np.bincount(graph.source, minlength=len(graph.progress)))]
     exits = Exits(first, np.argsort(graph.source, kind="stable"), arc_targets(graph), labelled.labels.astype(np.int32))
-    margin = 2.0 if cone.cells > _WHOLE_CONE_CELLS else math.inf
-    # The tube is that of the whole recording, and only the part in the cone takes memory.
-    most_cells = MAX_RANKED_CELLS // copies if len(cone.low) > problem.n_frames else regions.MAX_CELLS
-    while True:
-        region = cone if margin == math.inf else cone.within(regions.tube(problem, best, margin, most_cells))
+
+    def ranked(region: Region, margin: float) -> np.ndarray:
         validation.check_limit(region.cells * copies, MAX_RANKED_CELLS, "cells that hold a near-best path")
         region = Region(region.row, region.low * np.int32(copies), region.high * np.int32(copies))
         region.low[0], region.high[0] = labelled.starts.min(), labelled.starts.max() + 1
@@ -120,9 +129,33 @@ def _search(problem: Problem, best: float, labelled: _Labelled, cone: Region, n:
             best_paths, graph, problem.frame_scores, exits, backward, n, margin, MAX_RANKED_CELLS
         )
         validation.check_limit(n_steps, MAX_RANKED_CELLS, "steps of tied paths")
-        if len(arcs) == n or margin == math.inf:
+        return arcs
+
+    margin = 2.0 if cone.cells > _WHOLE_CONE_CELLS else math.inf
+    for sleeve in _sleeves(problem, best, cone, copies) if margin < math.inf else ():
+        if len(arcs := ranked(sleeve, margin)) == n:
+            if (loss := loss_of(arcs[-1])) <= 0:
+                return arcs
+            margin = loss + 1e-12 * (1 + abs(best.score))
+            break
+    # The tube is that of the whole recording, and only the part in the cone takes memory.
+    most_cells = MAX_RANKED_CELLS // copies if len(cone.low) > problem.n_frames else regions.MAX_CELLS
+    while True:
+        region = cone if margin == math.inf else cone.within(regions.tube(problem, best.score, margin, most_cells))
+        if len(arcs := ranked(region, margin)) == n or margin == math.inf:
             return arcs
         margin = 4 * margin if margin < 1e4 else math.inf
+
+
+def _sleeves(problem: Problem, best: Optimum, cone: Region, copies: int) -> Iterator[Region]:
+    """Ever more states around the best path, while that is little work beside what the search for it took."""
+    searched = Region(0, *searched_states(problem.context, best.searched)).cells
+    states = np.r_[np.int32(0), best.path.states].astype(np.int32)
+    for reach in _REACHES:
+        sleeve = cone.within(Region(0, states - np.int32(reach), states + np.int32(reach + 1)))
+        if sleeve.cells * copies > min(searched // _SLEEVE_SHARE, MAX_RANKED_CELLS // 4):
+            return
+        yield sleeve
 
 
 def _group_of_tokens(groups: ArrayLike, n_tokens: int) -> np.ndarray:
