@@ -8,12 +8,15 @@ from alignscope.trellis.analysis.verdict import Verdict, verdict_on
 if TYPE_CHECKING:
     from alignscope.speech.comparing.differences import Differences, Timed
 
+TOLERANCE = 0.001
+"""Seconds. Most formats round to this."""
+
 
 @overload
 def compare(ours: Alignment, other: Alignment) -> Verdict: ...
 @overload
 def compare(ours: "Timed", other: "Timed", *, tolerance: float = ...) -> "Differences": ...
-def compare(ours: Any, other: Any, *, tolerance: float = 0.001) -> "Verdict | Differences":
+def compare(ours: Any, other: Any, *, tolerance: float = TOLERANCE) -> "Verdict | Differences":
     """How `other` differs from `ours`.
 
     Two `Alignment`s of the same frames give a `Verdict` on the other's score. Otherwise each is a result of

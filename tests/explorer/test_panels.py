@@ -174,7 +174,7 @@ def test_nothing_in_a_panel_outlives_its_recording(state, monkeypatch):
     for runner in *check._runners.values(), alternatives._runner, ties._counter, ties._census:
         monkeypatch.setattr(runner, "submit", lambda *_: None)  # as while they are still at work
     state.open(lambda _: loading.tie_example())
-    assert (cutter.cut, cutter._code.object, cutter._learn.disabled) == (None, "", True)
+    assert (cutter.cut, cutter._code.text, cutter._learn.disabled) == (None, "", True)
     assert (alternatives._table.rows, ties._table.rows, ties._summary.pane.object) == ([], [], "Counting…")
     assert [row[1:] for row in check._table.rows] == [["", "", "", "Running…"]] * 2
 

@@ -1,12 +1,12 @@
 """`alignscope align`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from alignscope.errors import InputError
-from alignscope_explorer.cli import options, summary, terminal
+from alignscope_explorer.cli import controls, options, summary, terminal
 from alignscope_explorer.cli.settings import option, takes_settings
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ def align(
     format: options.Format = None,
     unit: options.Unit = None,
     text: Annotated[str | None, option("Text", "The transcript itself, in place of a file.", metavar="WORDS")] = None,
+    moved: controls.Controls = None,
     save_emissions: Annotated[
         Path | None, option("Saved emissions", "Also save the model's output, as an .npz.", metavar="FILE")
     ] = None,
@@ -71,7 +72,7 @@ def align(
     if not source.exists():
         raise InputError(f"There is no folder or file {source}.")
     if source.is_dir() or file_kinds.has_suffix(source, file_kinds.MANIFESTS):
-        _refuse("a corpus", TRANSCRIPT=transcript, text=text, save_emissions=save_emissions)
+        _refuse("a corpus", TRANSCRIPT=transcript, text=text, save_emissions=save_emissions, set=moved or None)
         _align_corpus(source, options.output_folder(output), format, unit, settings, overwrite, scheduler)
         return
     if file_kinds.kind_of(source) == "transcript":
@@ -90,7 +91,7 @@ def align(
     destination = options.Destination.of(output, format, source, outputs)
     if transcript is None and recording.transcript and recording.transcript.suffix.lower() not in (".txt", ".lab"):
         terminal.say(f"The transcript is {recording.transcript}.")
-    _align_one(recording, settings, destination, unit, save_emissions)
+    _align_one(recording, settings, destination, unit, save_emissions, controls.checked(moved))
 
 
 def _refuse(case: str, **given: object) -> None:
@@ -106,6 +107,7 @@ def _align_one(
     destination: options.Destination,
     unit: "Unit | None",
     save: Path | None,
+    moved: dict[str, Any],
 ) -> None:
     from alignscope import speech
     from alignscope.annotation.transforms import in_units
@@ -116,7 +118,7 @@ def _align_one(
         destination.outputs.check(save)
     with terminal.progress_bar(f"Aligning {recording.audio.name}") as progress:
         result = speech.align(recording, settings, progress)
-    annotation = result.annotation
+        annotation = controls.applied(result, moved, settings).annotation
     for note in result.notes:
         terminal.note(note)
     destination.write(in_units(annotation, unit))

@@ -56,9 +56,12 @@ class Causes:
         found |= {row: _BY_HAND for row in wanted if "manual" in {word.status for word in self._words(row)}}
         if everywhere := self._other_origin():
             return dict.fromkeys(wanted, everywhere) | found
-        general, changed = self._other_settings(), np.zeros(len(self._pairs), bool)
+        general = settings = self._other_settings()
+        changed = np.zeros(len(self._pairs), bool)
         if len(self._searches) == 2:
-            changed, general = self._search(found, general)
+            # The searches show word by word what the other settings did.
+            offsets = [each.settings.get("offsets") for each in self._annotations]
+            changed, general = self._search(found, settings if offsets[0] != offsets[1] else None)
         touched = self._moved | changed
         touched[list(found)] = True
         run_of, origins = np.cumsum(~touched), np.array(sorted(found), np.int64)
@@ -72,7 +75,7 @@ class Causes:
                     if abs(origin - row) <= (1 if general else 0 if changed[row] else REACH)
                     or (not general and run_of[origin] == run_of[row])
                 ]
-                found[row] = self._push(pushers[0], found[pushers[0]]) if pushers else general or UNKNOWN
+                found[row] = self._push(pushers[0], found[pushers[0]]) if pushers else general or settings or UNKNOWN
         return found
 
     def _words(self, row: int) -> list[Any]:
@@ -101,11 +104,8 @@ class Causes:
         return Cause("model", "The scores are another model’s.") if len(frames) > 1 else None
 
     def _other_settings(self) -> Cause | None:
-        """With both searches at hand, what the costs did is known word by word."""
         old, new = (_flat(each.settings) for each in self._annotations)
         names = sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
-        if len(self._searches) == 2:
-            names = [name for name in names if name == "offsets"]
         if not names:
             return None
         changes = (
@@ -133,7 +133,8 @@ class Causes:
             if row not in found:
                 own = bounds[:, row][bounds[:, row, 0] >= 0]
                 around = (firsts[row], stops[row]) if not changed[row] else (own.min() - 1, own.max() + 1)
-                if cause := next(_at_word(old, new, *words[row].tolist(), around), None):
+                was, now = (word.span is None for word in self._words(row))
+                if cause := next(_at_word(old, new, *words[row].tolist(), now - was, around), None):
                     found[row] = cause
         throughout = _throughout(old, new)
         for _, group in groupby(np.flatnonzero(changed).tolist(), lambda row: firsts[row]):
@@ -148,12 +149,14 @@ class Causes:
 _BY_HAND = Cause("pin", "It was placed by hand.")
 
 
-def _at_word(old: Searched, new: Searched, i: int, j: int, around: tuple[int, int]) -> Iterator[Cause]:
-    """A cost counts only if the side on which it is lower is the one that pays it more often."""
+def _at_word(old: Searched, new: Searched, i: int, j: int, dropped: int, around: tuple[int, int]) -> Iterator[Cause]:
+    """A cost counts only if the side on which it is lower is the one that pays it more often.
+
+    `dropped` is 1 if only the new side leaves the word out, and -1 if only the old one does.
+    """
     if old.spelling(i) != new.spelling(j):
         reading = new.result.transcript.readings[j][0].text
         yield Cause("text", f"It is now read as “{reading}”." if reading else "It is spelled with other tokens.")
-    dropped = int(new.bounds[j, 0] < 0) - int(old.bounds[i, 0] < 0)
     if dropped and old.price(i) != new.price(j) and (new.price(j) < old.price(i)) == (dropped > 0):
         yield Cause("cost", f"The cost of dropping it went {_from_to(old.price(i), new.price(j))}.")
     step = old.result.emissions.frame_seconds

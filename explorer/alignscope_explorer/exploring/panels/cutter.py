@@ -2,21 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 
 import alignscope as als
+from alignscope_explorer.exploring.panels.handing_over import Snippet
 from alignscope_explorer.state.pooling import Frames
 from alignscope_explorer.state.recording import SmallExample
 from alignscope_explorer.state.solution import Solution
 from alignscope_explorer.state.state import State
-from alignscope_explorer.ui import text, theme
+from alignscope_explorer.ui import text
 from alignscope_explorer.ui.components import small_button
-from alignscope_explorer.ui.text import Markup, Note
+from alignscope_explorer.ui.text import Note
 from alignscope_explorer.ui.view import View
 
 MAX_FRAMES, MAX_TOKENS = 40, 20
@@ -111,26 +110,20 @@ class Cutter(View):
         self._runner = state.runner("Cutting out")
         self.cut: CutOut | None = None
         self._note = Note(HINT, muted=True, align="center")
-        style = {"font-family": theme.MONOSPACE, "font-size": "12px", "user-select": "all", "overflow-x": "auto"}
-        self._code = Markup(disable_math=True, styles=style, sizing_mode="stretch_width", margin=(0, 10))
-        self._text = pmui.TextAreaInput(visible=False)
+        self._code = Snippet(verb="Copy the Python")
         self._learn = small_button("Edit it in Learn", self._send_to_learn, disabled=True)
-        self._copy = small_button("Copy the Python", lambda: None, disabled=True)
-        self._copy.js_on_click(args={"text": self._text}, code="navigator.clipboard.writeText(text.data.value)")
         actions = pn.Row(
             small_button("Cut out this window", self._cut),
             self._learn,
-            self._copy,
             self._note,
             sizing_mode="stretch_width",
         )
-        self.layout = pn.Column(actions, self._code, self._text, sizing_mode="stretch_width")
+        self.layout = pn.Column(actions, self._code, sizing_mode="stretch_width")
         state.param.watch(self._forget, "recording")
 
     def _forget(self, _: object) -> None:
         self._runner.cancel()
-        self.cut, self._text.value, self._code.object = None, "", ""
-        self._learn.disabled = self._copy.disabled = True
+        self.cut, self._code.text, self._learn.disabled = None, "", True
         self._note.say(HINT)
 
     def _cut(self) -> None:
@@ -140,8 +133,7 @@ class Cutter(View):
 
     def _show(self, cut: CutOut) -> None:
         self.cut, (first, stop) = cut, cut.frames
-        self._text.value, self._code.object = cut.python, f"<pre>{escape(cut.python)}</pre>"
-        self._learn.disabled = self._copy.disabled = False
+        self._code.text, self._learn.disabled = cut.python, False
         size = f"{text.count(stop - first, 'frame')} from {text.clock(first * self.state.recording.frame_seconds)}."
         self._note.say(
             "Learn keeps the topology, the tie rule and the skip cost for all tokens." if cut.simplified else "",
