@@ -19,7 +19,6 @@ NAMES = (
     "mismatch",
     "accuracy",
     "speakers",
-    "phones",
 )
 
 arguments(__doc__)

@@ -1,17 +1,18 @@
 """How right the pipeline is: word boundaries, mismatch both ways, and the review queue. Nothing here is a timing.
 
-    python -m benchmarks.accuracy [--data FOLDER] [--quick] [--model NAME] [--fit]
+    python -m benchmarks.accuracy [--data FOLDER] [--quick] [--model NAME]
 
-FOLDER holds boundaries/ (audio with .txt and .TextGrid; a name begins with its speaker), speech/*/ (audio with .txt)
-and emissions/{clean,mixed,noisy}.npz. Without it, only the transcript of the shipped example is damaged and checked.
+FOLDER holds human/ (see people.py), boundaries/ (audio with .txt and .TextGrid; a name begins with its speaker),
+speech/*/ (audio with .txt) and emissions/{clean,mixed,noisy}.npz. Without it, only the transcript of the shipped
+example is damaged and checked.
 """
 
 import argparse
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
-from itertools import pairwise, product
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,14 +21,21 @@ import soxr
 
 from alignscope import annotation
 from alignscope.annotation import Annotation
-from alignscope.annotation.evaluation.boundaries import Evaluation, Summary, evaluate
+from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
 from alignscope.errors import MismatchError
-from alignscope.speech import Emissions, Transcript, align_recording, compute_emissions, examples, file_kinds
+from alignscope.speech import (
+    DEFAULT_MODEL,
+    LARGE_MODEL,
+    Emissions,
+    Transcript,
+    align_recording,
+    compute_emissions,
+    examples,
+    file_kinds,
+)
 from alignscope.speech import load_emissions as load
-from alignscope.speech.timing.boundaries import DEFAULT_CUES, refine
-from alignscope.speech.timing.cues import Cues
-from alignscope.speech.timing.priors import Timing
-from alignscope.speech.timing.segments import find_segments
+from benchmarks import people
+from benchmarks.scoring import as_raw, brief, print_table
 
 MOVED_SECONDS = 0.05
 OTHER_TEXT = "rain fell all night and nobody slept well until two boats crossed over at dawn with bread for us"
@@ -42,6 +50,9 @@ class Clip:
     def align(self, words: Sequence[str] | None = None) -> Annotation:
         text = self.text if words is None else " ".join(words)
         return align_recording(self.emissions, Transcript.from_text(text, self.emissions)).annotation
+
+    def changed(self, **emissions: object) -> "Clip":
+        return replace(self, emissions=replace(self.emissions, **emissions))
 
 
 def read_clip(audio: Path, model: str | None, sound: Path | None = None) -> Clip:
@@ -66,10 +77,6 @@ def degraded(paths: Iterable[Path], model: str | None, *, telephone: bool) -> It
             yield read_clip(path, model, copy)
 
 
-def as_raw(timed: Annotation) -> Annotation:
-    return replace(timed, words=tuple(replace(word, start=word.raw_start, end=word.raw_end) for word in timed.words))
-
-
 def boundary_row(name: str, clips: Sequence[Clip]) -> list[str]:
     results = [(clip.reference, clip.align()) for clip in clips if clip.reference]
     raw = Evaluation.pooled(evaluate(truth, as_raw(timed)) for truth, timed in results).summary
@@ -83,10 +90,6 @@ def boundary_row(name: str, clips: Sequence[Clip]) -> list[str]:
     far_off = np.array([is_far for _, is_far in ranked])
     queue = f"{far_off[: len(far_off) // 5].sum()} of {far_off.sum()}"
     return [name, str(len(ranked)), brief(raw), brief(ours), f"{ours.p95 * 1000:.0f} ms", queue]
-
-
-def brief(summary: Summary) -> str:
-    return f"{summary.mean * 1000:.1f} ms, {summary.within[25]:.1%}"
 
 
 def words_of(clips: Sequence[Clip]) -> list[str]:
@@ -105,9 +108,11 @@ def mismatch_counts(clip: Clip, strangers: Sequence[str], sizes: range, rng: np.
     place = rng.choice([at for at in range(len(kept) + 1) if abs(at - gone.start) > 2])
     kept[place:place] = [None] * extra
     phrase = iter(strangers[rng.integers(len(strangers) - extra) :])
-    damaged = clip.align([next(phrase) if index is None else words[index] for index in kept])
-
     counts: Counter[str] = Counter(inserted=extra, deleted=cut)
+    try:
+        damaged = clip.align([next(phrase) if index is None else words[index] for index in kept])
+    except MismatchError:  # counts as nothing found
+        return counts
     for at, (index, word) in enumerate(zip(kept, damaged.words, strict=True)):
         counts["unspoken"] += word.span is None
         counts["unspoken rightly"] += word.span is None and index is None
@@ -229,50 +234,6 @@ def print_wrong_texts(folder: Path, trials: int) -> None:
     print_table(["trials in which a word strays", "20 to 400 words cut", "20 to 400 words added"], rows)
 
 
-class Fitter:
-    """The boundary error of a set of clips, as a function of the timing and the cues."""
-
-    def __init__(self, clips: Sequence[Clip]) -> None:
-        self.cases = []
-        for clip in clips:
-            result = align_recording(clip.emissions, Transcript.from_text(clip.text, clip.emissions))
-            stretches = find_segments(clip.emissions, result.transcript, result.alignment, 0)
-            errors = evaluate(clip.reference or result.annotation, result.annotation).errors
-            places = [stretches.words.tolist().index(error.hypothesis_index) for error in errors]
-            self.cases.append(
-                (clip.emissions, stretches, places, [(e.reference_start, e.reference_end) for e in errors])
-            )
-
-    def summary(self, timing: Timing, cues: Cues) -> Summary:
-        errors = [
-            np.transpose(refine(emissions, stretches, (0, emissions.duration), timing, cues)[:2])[places] - truth
-            for emissions, stretches, places, truth in self.cases
-        ]
-        return Summary.of(np.concatenate(errors).ravel().tolist())
-
-    def fit(self) -> tuple[Timing, Cues]:
-        """Coordinate descent from the guess for an unknown model. A step must gain 0.02 ms, so noise is not fitted."""
-        best = [Timing(), DEFAULT_CUES]
-        error = self.summary(*best).mean
-        for scale in (1, 0.5, 0.5, 0.25):
-            for part, field in [*product([0], fields(Timing)), *product([1], fields(Cues))]:
-                step = 0.3 * field.default if part else 0.1 if "share" in field.name else 0.01
-                for sign in (1, -1):
-                    while True:
-                        value = round(getattr(best[part], field.name) + sign * scale * step, 4)
-                        trial = [*best[:part], replace(best[part], **{field.name: value}), *best[part + 1 :]]
-                        if (tried := self.summary(*trial).mean) > error - 2e-5:
-                            break
-                        best, error = trial, tried
-        return best[0], best[1]
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|")
-    print(flush=True)
-
-
 def print_mismatch(sets: dict[str, Sequence[Clip]], rounds: int) -> None:
     damages = {"phrases of 2 to 8 words": range(2, 9), "single words": range(1, 2)}
     shares = {
@@ -286,47 +247,41 @@ def print_mismatch(sets: dict[str, Sequence[Clip]], rounds: int) -> None:
     print_table(["one word swapped", "trials", "first in the queue", "in the first three"], rows)
 
 
+def paths_by_speaker(data: Path) -> dict[str, list[Path]]:
+    paths = sorted(data.glob("boundaries/*-*.flac"))
+    return {f"speaker {name}": list(own) for name, own in groupby(paths, lambda path: path.stem.split("-")[0])}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--quick", action="store_true", help="two clips of each set")
-    parser.add_argument("--model")
-    parser.add_argument("--fit", action="store_true", help="fit on each speaker, and test on the others")
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="it is used alone, with no second try")
     arguments = parser.parse_args()
-    rounds, model = 1 if arguments.quick else 4, arguments.model
-    if not arguments.data:
+    data, model = arguments.data, arguments.model
+    rounds, most = (1, 2) if arguments.quick else (4, None)
+    if not data:
         spoken = examples.TRANSCRIPT.read_text("utf-8").replace(f" {examples.UNSPOKEN_WORD} ", " ")
-        print_mismatch({"synthetic example": [Clip(examples.speech(), spoken)]}, 5 * rounds)
+        print_mismatch(
+            {"synthetic example": [Clip(compute_emissions(examples.AUDIO, model=model), spoken)]}, 5 * rounds
+        )
         return
+    if model == DEFAULT_MODEL:
+        people.print_tables(data, 16 if arguments.quick else None)
 
-    def recordings(pattern: str) -> list[Path]:
-        found = sorted(path for path in arguments.data.glob(pattern) if path.suffix in file_kinds.AUDIO)
-        return found[:2] if arguments.quick else found
+    def clips(pattern: str) -> list[Clip]:
+        return [read_clip(path, model) for path in sorted(data.glob(pattern)) if path.suffix in file_kinds.AUDIO][:most]
 
-    names = sorted({path.stem.split("-")[0] for path in arguments.data.glob("boundaries/*-*.TextGrid")})
-    paths = {name: recordings(f"boundaries/{name}-*") for name in names}
-    speakers = {f"speaker {name}": [read_clip(path, model) for path in paths[name]] for name in names}
-    if arguments.fit:
-        fitters = {name: Fitter(clips) for name, clips in speakers.items()}
-        fits = {name: fitter.fit() for name, fitter in fitters.items()}
-        rows = [[name, *(brief(fitter.summary(*fit)) for fitter in fitters.values())] for name, fit in fits.items()]
-        print_table(["fitted on", *(f"tested on {name}" for name in fitters)], rows)
-        print(*(f"{name}: {timing}, {cues}" for name, (timing, cues) in fits.items()), sep="\n")
-        return
-
-    read = [clip for clips in speakers.values() for clip in clips]
-    half = [path for name in names for path in paths[name]][::2]
-    spontaneous = [read_clip(path, model) for path in recordings("boundaries/*") if "-" not in path.stem]
-    noisy = list(degraded(half, model, telephone=False))
-    sets = {
-        **speakers,
-        "both speakers": read,
-        "both, as if the model were unknown": [replace(c, emissions=replace(c.emissions, model=None)) for c in read],
-        "both, emissions without audio": [replace(c, emissions=replace(c.emissions, spectrum=None)) for c in read],
-        "half of them, at 8 kHz": list(degraded(half, model, telephone=True)),
-        "half of them, in noise at 4 dB": noisy,
-        "spontaneous": spontaneous,
-    }
+    paths = [path for own in paths_by_speaker(data).values() for path in own[:most]]
+    read, spontaneous = [read_clip(path, model) for path in paths], clips("boundaries/*_*")
+    noisy = list(degraded(paths[::2], model, telephone=False))
+    sets = {"read": read, "read, at 8 kHz": list(degraded(paths[::2], model, telephone=True))}
+    sets |= {"read, in noise at 4 dB": noisy, "spontaneous": spontaneous}
+    if model != DEFAULT_MODEL:
+        bare = [clip.changed(phone_scores=None) for clip in read]
+        sets["read, by the spectral rule"] = bare
+        sets["the same, as if the model were unknown"] = [clip.changed(model=None) for clip in bare]
+        sets["the same, from emissions without audio"] = [clip.changed(spectrum=None) for clip in bare]
     header = [
         "clips",
         "words",
@@ -335,23 +290,22 @@ def main() -> None:
         "95th percentile",
         "over 100 ms off, in the queue's first fifth",
     ]
-    print_table(header, [boundary_row(name, clips) for name, clips in sets.items() if clips])
+    print_table(header, [boundary_row(name, own) for name, own in sets.items() if own])
 
-    folders = ("librispeech", "sonnets", "spontaneous")
-    speech = {name: [read_clip(path, model) for path in recordings(f"speech/{name}/*")] for name in folders}
-    saved = {name: load(arguments.data / "emissions" / name) for name in ("clean.npz", "noisy.npz") if not model}
-    verbatim = {
-        "boundaries": read + spontaneous,
-        **{f"speech/{name}": clips for name, clips in speech.items()},
-        **{name: [Clip(emissions, emissions.text or "")] for name, emissions in saved.items()},
-        "boundaries, half of them, in noise at 4 dB": noisy,
-    }
-    rows = [verbatim_row(name, clips) for name, clips in verbatim.items()]
+    speech = {f"speech/{name}": clips(f"speech/{name}/*") for name in ("librispeech", "sonnets", "spontaneous")}
+    verbatim = {"boundaries": read + spontaneous, **speech, "read, in noise at 4 dB": noisy}
+    if model == LARGE_MODEL:
+        saved = {name: load(data / "emissions" / name) for name in ("clean.npz", "noisy.npz")}
+        verbatim |= {name: [Clip(emissions, emissions.text or "")] for name, emissions in saved.items()}
+    rows = [verbatim_row(name, own) for name, own in verbatim.items()]
     print_table(["verbatim text", "words", "dropped", "untranscribed stretches"], rows)
-    damaged = {"both speakers": read, "LibriSpeech": read + speech["librispeech"], "sonnets": speech["sonnets"] * 5}
-    print_mismatch(damaged | {"noise": noisy}, rounds)
-    if not model:
-        print_wrong_texts(arguments.data / "emissions", 2 if arguments.quick else 100)
+    print_mismatch({"read": read, "sonnets": speech["speech/sonnets"] * 5, "noise": noisy}, rounds)
+    if model == LARGE_MODEL:
+        print_wrong_texts(data / "emissions", 2 if arguments.quick else 100)
+    else:
+        strangers = words_of(speech["speech/librispeech"] + speech["speech/sonnets"])
+        rows = [refusal_row(name, own * rounds, strangers) for name, own in (("read", read), ("noise", noisy))]
+        print_table(["clips", "right texts refused", "wrong texts refused"], rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Bad conditions to train in: rooms, noise, and narrow or uneven channels. Each keeps every sound at its time.
 
-Sirens and engines are left out on purpose: benchmarks/phones.py tests in them.
+Sirens and engines are left out on purpose: benchmarks/people.py tests in them.
 """
 
 from collections.abc import Callable

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from training import batches
 from training.clips import Clip, Labels, find_clips
+from training.pacing import Speech, paced
+from training.trimming import trimmed
 
 from alignscope.speech import examples
 from alignscope.speech.acoustic.builtin.features import HOP
 from alignscope.speech.acoustic.builtin.labels import LETTERS, PAUSE
+from alignscope.speech.timing.phones.graph import columns_of
 
 SPOKEN = (
     "This voice was made by a computer. It reads a little story about the lighthouse keeper, "
@@ -67,3 +70,25 @@ def test_a_resumed_run_gives_the_weights_of_an_unbroken_one(tmp_path, monkeypatc
     unbroken = weights("unbroken", 2)
     assert not np.array_equal(weights("resumed", 1), unbroken)
     assert np.array_equal(weights("resumed", 2), unbroken)
+
+
+def test_breath_before_a_word_and_the_echo_after_it_go_to_the_pauses():
+    s, iy = columns_of("S"), columns_of("IY")
+    states = np.repeat([PAUSE, *s, *iy, PAUSE], [5, 30, 4, 4, 4, 4, 12, 5])
+    decibels = np.repeat([-60, -25, 0, -30, -60], [5, 27, 23, 8, 5])
+    labels = trimmed(Labels(states, np.array([[5, 63]]), 0.0), 10 ** (decibels[:, None] / 10))
+    assert labels.words.tolist() == [[32, 55]]
+    assert np.array_equal(labels.states != PAUSE, decibels == 0)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_paced_speech_keeps_each_sound_with_its_state_and_each_word_with_its_sounds(seed):
+    states = np.tile(np.repeat([PAUSE, *columns_of("AH"), *columns_of("M")], [20, 3, 6, 3, 3, 4, 3]), 6)
+    power = np.where(states == PAUSE, 1e-6, 1).astype(np.float32)[:, None]
+    words = [("hum", start + 20, start + 42) for start in range(0, len(states), 42)]
+    speech = paced(Speech(power, states, words), 1.3, np.random.default_rng(seed))
+    assert np.array_equal(speech.power[:, 0] > 1e-3, speech.states != PAUSE)
+    covered = np.zeros(len(speech.states), bool)
+    for _, start, end in speech.words:
+        covered[round(start) : round(end)] = True
+    assert np.count_nonzero(covered != (speech.states != PAUSE)) <= 2

@@ -1,4 +1,4 @@
-"""Where a model's spikes lie in a word. These numbers belong to the model: `python -m benchmarks.accuracy --fit`."""
+"""Where a model's spikes lie in a word. These numbers belong to the model: `python -m benchmarks.spectral_rule`."""
 
 from dataclasses import dataclass
 

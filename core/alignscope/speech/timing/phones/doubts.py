@@ -11,9 +11,9 @@ from alignscope.speech.timing.confidence import among_neighbours, mismatch_chanc
 from alignscope.speech.timing.phones.checking import letter_doubts
 from alignscope.speech.timing.segments import UNTRANSCRIBED
 
-# Logistic regressions on `signs`.
-OTHER_WORD = np.array([-6.0, 1.0, 1.0, 0.5, 0.0, 0.0, 0.0])
-FAR_OFF = np.array([-5.0, 0.3, 0.0, 0.0, 2.5, 0.5, 0.0])
+# Logistic regressions on `signs`, from: python -m training.fit_doubts
+OTHER_WORD = np.array([-5.8, 3.4, -0.6, 2.0, 0.6, 0.3, 3.0])
+FAR_OFF = np.array([-4.2, -0.3, 0.3, 1.0, 2.2, 1.7, 1.5])
 
 
 def reassessed(

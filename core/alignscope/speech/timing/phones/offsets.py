@@ -21,7 +21,7 @@ from alignscope.speech.acoustic.builtin.features import STEP_SECONDS
 from alignscope.speech.acoustic.builtin.labels import PHONES, VOWELS, unstressed
 from alignscope.speech.timing.phones.boundaries import Means
 
-OFFSETS = Path(__file__).with_name("offsets.json")  # from: python -m benchmarks.phones --fit
+OFFSETS = Path(__file__).with_name("offsets.json")  # from: python -m benchmarks.people --fit
 CLASSES = {
     "pause": ("",),
     "vowel": VOWELS,

@@ -1,6 +1,6 @@
 """How near the built-in model's words and phones lie to those that people marked. Nothing here is a timing.
 
-    python -m benchmarks.phones --data FOLDER [--others] [--fit]
+    python -m benchmarks.people --data FOLDER [--fit]
 
 FOLDER holds human/ (SPEAKER-*.flac, each with a .txt and a .TextGrid), boundaries/, speech/ and call/.
 Each speaker of human/ is aligned with offsets that were fitted on the other speakers.
@@ -11,6 +11,7 @@ import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -21,14 +22,16 @@ from alignscope import annotation
 from alignscope.annotation import Annotation, Interval, Word
 from alignscope.annotation.evaluation.boundaries import Evaluation, evaluate
 from alignscope.errors import MismatchError
-from alignscope.speech import LARGE_MODEL, Transcript, align_recording, compute_emissions
+from alignscope.speech import DEFAULT_MODEL, LARGE_MODEL, Emissions, Transcript, align_recording, compute_emissions
 from alignscope.speech.acoustic.builtin.features import RATE, STEP_SECONDS
+from alignscope.speech.costs import DEFAULT_COSTS
+from alignscope.speech.model_choice import has_large_model
 from alignscope.speech.text.lexicon.lexicon import Lexicon
 from alignscope.speech.timing.phones.offsets import NAMES, OFFSETS
 from alignscope.speech.timing.phones.second_pass import say, with_phones
 from alignscope.speech.timing.phones.sounds import sounds_of
 from alignscope.speech.timing.phones.stretches import find_stretches
-from benchmarks.accuracy import as_raw, brief, print_mismatch, print_table, read_clip, verbatim_row
+from benchmarks.scoring import brief, print_table
 
 Random = np.random.Generator
 DOUBT = 0.5  # how hard the offsets are drawn towards 0
@@ -39,21 +42,22 @@ class Clip:
     path: Path
     reference: Annotation
     first_pass: Annotation
-    phone_scores: np.ndarray
+    emissions: Emissions
 
     @classmethod
-    def read(cls, path: Path, model: str = "builtin", sound: Path | None = None) -> "Clip":
-        emissions = replace(compute_emissions(sound or path, model=model), phone_scores=None)
-        first_pass = align_recording(emissions, Transcript.from_text(text_of(path), emissions)).annotation
-        scores = compute_emissions(sound or path, model="builtin").phone_scores
-        return cls(path, annotation.read(path.with_suffix(".TextGrid")), first_pass, scores)
+    def read(cls, path: Path, model: str = DEFAULT_MODEL, sound: Path | None = None) -> "Clip":
+        emissions = compute_emissions(sound or path, model=model)
+        transcript = Transcript.from_text(text_of(path), emissions)
+        first_pass = align_recording(replace(emissions, phone_scores=None), transcript).annotation
+        return cls(path, annotation.read(path.with_suffix(".TextGrid")), first_pass, emissions)
 
     @property
     def speaker(self) -> str:
         return self.path.stem.split("-")[0]
 
     def aligned(self, weights: np.ndarray | None = None) -> Annotation:
-        return with_phones(self.first_pass, self.phone_scores, Lexicon(), weights=weights)[0]
+        costs = DEFAULT_COSTS if self.emissions.model == DEFAULT_MODEL else None
+        return with_phones(self.first_pass, self.emissions.phone_scores, Lexicon(), None, costs, weights)[0]
 
 
 def text_of(path: Path) -> str:
@@ -71,9 +75,9 @@ def errors_by_term(clip: Clip) -> tuple[np.ndarray, np.ndarray]:
     ]
     true_times, errors = np.array(pairs).T
     edges, values = [], []
-    for stretch in find_stretches(clip.first_pass, clip.phone_scores, (0, timed.duration)):
+    for stretch in find_stretches(clip.first_pass, clip.emissions.phone_scores, (0, timed.duration)):
         spoken = say([timed.words[at] for at in stretch.words], Lexicon())
-        *_, means, terms = sounds_of(spoken, clip.phone_scores[stretch.steps])
+        *_, means, terms = sounds_of(spoken, clip.emissions.phone_scores[stretch.steps])
         edges.append(means.edges[1:-1] + stretch.steps.start * STEP_SECONDS)
         values.append(np.zeros((len(terms.places), len(NAMES))))
         np.put_along_axis(values[-1], *terms, 1)
@@ -123,6 +127,13 @@ def siren(length: int, rng: Random) -> np.ndarray:
     return sum(np.sin(harmonic * 2 * np.pi * np.cumsum(hertz) / RATE) / harmonic for harmonic in (1, 2, 3))
 
 
+def engine(length: int, rng: Random) -> np.ndarray:
+    """Strokes at a wandering rate, which ring in a low hum."""
+    rate = rng.uniform(20, 60) * (1 + 0.2 * np.sin(2 * np.pi * 0.4 * np.arange(length) / RATE))
+    strokes = np.diff(np.floor(np.cumsum(rate) / RATE), prepend=0) * rng.normal(1, 0.2, length)
+    return np.convolve(strokes, pink(800, rng) * np.logspace(0, -1.5, 800), "same")
+
+
 def telephone(samples: np.ndarray, _: Random) -> np.ndarray:
     """300 to 3,400 Hz, in 8 bits of µ-law."""
     narrow = soxr.resample(samples, RATE, 8000)
@@ -143,6 +154,7 @@ CONDITIONS = {
     "pink noise at 5 dB": with_noise(pink),
     "clicks at 5 dB": with_noise(clicks),
     "a siren at 5 dB": with_noise(siren),
+    "an engine at 5 dB": with_noise(engine),
     "telephone": telephone,
     "room": room,
 }
@@ -181,10 +193,23 @@ def pocketsphinx_results(clips: Sequence[Clip]) -> Iterator[tuple[Annotation, An
         yield clip.reference, Annotation(clip.reference.duration, tuple(words))
 
 
+def torchaudio_result(clip: Clip) -> tuple[Annotation, Annotation]:
+    """From each word's first frame to its last, as torchaudio's tutorial gives them."""
+    import torch
+    from torchaudio.functional import forced_align, merge_tokens
+
+    emissions, transcript = clip.emissions, Transcript.from_text(text_of(clip.path), clip.emissions)
+    path, scores = forced_align(torch.tensor(emissions.log_probs)[None], torch.tensor(transcript.tokens)[None])
+    spans = np.array([(span.start, span.end) for span in merge_tokens(path[0], scores[0])]) * emissions.frame_seconds
+    words = zip(transcript.written, transcript.word_tokens, strict=True)
+    timed = tuple(Word(word.text, spans[first, 0], spans[stop - 1, 1]) for word, (first, stop) in words)
+    return clip.reference, Annotation(clip.reference.duration, timed)
+
+
 def recording_row(audio: Path, text: Path, others: bool) -> list[str]:
     """Where no times are known: what each model leaves out, and how far the two agree."""
     cells, results = [audio.name], []
-    for model in ("builtin", LARGE_MODEL)[: 1 + others]:
+    for model in (DEFAULT_MODEL, LARGE_MODEL)[: 1 + others]:
         try:
             results.append(timed := align_recording(audio, text, model=model).annotation)
         except MismatchError:
@@ -196,54 +221,50 @@ def recording_row(audio: Path, text: Path, others: bool) -> list[str]:
     return cells + [f"{evaluate(*results).summary.within[100]:.0%}" if len(results) == 2 else ""] * others
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--others", action="store_true", help="also wav2vec2 and PocketSphinx, which must be installed")
-    parser.add_argument("--fit", action="store_true", help=f"fit on every speaker, and write {OFFSETS.name}")
-    arguments = parser.parse_args()
-    paths = sorted(arguments.data.glob("human/*.flac"))
+def print_tables(data: Path, most: int | None = None) -> None:
+    """The peers are there if they are installed."""
+    paths = sorted(data.glob("human/*.flac"))[:most]
     clips = [Clip.read(path) for path in paths]
-    bare = [(clip.reference, clip.aligned(np.zeros(len(NAMES)))) for clip in clips]
     errors = [(clip.speaker, errors_by_term(clip)) for clip in clips]
-    if arguments.fit:
-        named = zip(NAMES, fit_weights(each for _, each in errors).tolist(), strict=True)
-        OFFSETS.write_text(json.dumps({name: weight for name, weight in named if weight}, indent=0) + "\n")
-        return
     speakers = {clip.speaker for clip in clips}
-    offsets = {name: fit_weights(each for speaker, each in errors if speaker != name) for name in speakers}
+    weights = {name: fit_weights(each for speaker, each in errors if speaker != name) for name in speakers}
 
     def held_out(name: str, clips: Iterable[Clip]) -> list[str]:
-        return row(name, ((clip.reference, clip.aligned(offsets.get(clip.speaker))) for clip in clips))
+        return row(name, ((clip.reference, clip.aligned(weights.get(clip.speaker))) for clip in clips))
 
+    bare = ((clip.reference, clip.aligned(np.zeros(len(NAMES)))) for clip in clips)
     rows = [held_out("built-in", clips), row("built-in, without the offsets", bare)]
-    if arguments.others:
+    if has_large_model():
         large = [Clip.read(path, LARGE_MODEL) for path in paths]
         rows += [
             held_out("wav2vec2, then the second pass", large),
-            row("wav2vec2", ((clip.reference, clip.first_pass) for clip in large)),
-            row("wav2vec2, raw spans", ((clip.reference, as_raw(clip.first_pass)) for clip in large)),
-            row("PocketSphinx", pocketsphinx_results(clips)),
+            row("wav2vec2, by the spectral rule", ((clip.reference, clip.first_pass) for clip in large)),
+            row("wav2vec2, torchaudio's raw spans", map(torchaudio_result, large)),
         ]
+    if find_spec("pocketsphinx"):
+        rows.append(row("PocketSphinx", pocketsphinx_results(clips)))
     rows += [held_out(f"built-in, {name}", degraded(paths, condition)) for name, condition in CONDITIONS.items()]
-    rows.append(held_out("built-in, spontaneous", [Clip.read(arguments.data / "boundaries/acoustic_corpus.wav")]))
+    rows.append(held_out("built-in, spontaneous", [Clip.read(data / "boundaries/acoustic_corpus.wav")]))
     print_table(["", "words paired", "word boundaries", "phones paired", "phone boundaries"], rows)
 
-    data = arguments.data
-    sounds = [
-        path for kind in ("sonnets/*.mp3", "spontaneous/*.wav", "radio/*.mp3") for path in data.glob(f"speech/{kind}")
-    ]
-    pairs = [
-        *((path, path.with_suffix(".txt")) for path in sorted(sounds)),
-        (data / "call/call.flac", data / "call/call.stm"),
-    ]
-    header = ["unspoken, untranscribed, fit", "built-in", *["wav2vec2", "boundaries within 100 ms"] * arguments.others]
-    print_table(header, [recording_row(*pair, arguments.others) for pair in pairs])
+    kinds = ("sonnets/*.mp3", "spontaneous/*.wav", "radio/*.mp3")
+    pairs = [(path, path.with_suffix(".txt")) for kind in kinds for path in sorted(data.glob(f"speech/{kind}"))]
+    pairs.append((data / "call/call.flac", data / "call/call.stm"))
+    header = ["unspoken, untranscribed, fit", "built-in", *["wav2vec2", "boundaries within 100 ms"] * has_large_model()]
+    print_table(header, [recording_row(*pair, has_large_model()) for pair in pairs[:most]])
 
-    read = sorted([*data.glob("boundaries/*.flac"), *data.glob("speech/librispeech/*.flac")])
-    spoken = [read_clip(path, "builtin") for path in read]
-    print_table(["verbatim text", "words", "dropped", "untranscribed stretches"], [verbatim_row("LibriSpeech", spoken)])
-    print_mismatch({"LibriSpeech": spoken}, 1)
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--fit", action="store_true", help=f"fit on every speaker, and write {OFFSETS.name}")
+    arguments = parser.parse_args()
+    if not arguments.fit:
+        print_tables(arguments.data)
+        return
+    weights = fit_weights(errors_by_term(Clip.read(path)) for path in sorted(arguments.data.glob("human/*.flac")))
+    named = {name: weight for name, weight in zip(NAMES, weights.tolist(), strict=True) if weight}
+    OFFSETS.write_text(json.dumps(named, indent=0) + "\n")
 
 
 if __name__ == "__main__":
