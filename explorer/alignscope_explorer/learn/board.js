@@ -33,7 +33,7 @@ export function render({model}) {
   const frames = () => model.matrix.scores?.length ?? 0
   const traced = () => model.shown > frames()
   const boxWidth = (text) => Math.max(34, 8 + 7.2 * text.length)
-  let narrowest = 58 // no number is cut short
+  let narrowest = 0 // no number is cut short
   const columnWidth = () => Math.max(narrowest, Math.min(200, Math.floor((board.clientWidth - MARGIN - 16) / frames())))
   let inputs = []
   let shape = ""
@@ -144,7 +144,7 @@ export function render({model}) {
   function draw() {
     if (!frames()) return
     const totals = model.trellis.cells?.flat().map((cell) => cell?.[0] ?? "") ?? []
-    narrowest = Math.max(58, ...[...model.matrix.scores.flat(), ...totals].map((text) => Math.ceil(boxWidth(text)) + 14))
+    narrowest = Math.max(...[...model.matrix.scores.flat(), ...totals].map((text) => Math.ceil(boxWidth(text)) + 14))
     about.textContent = `with the best total that reaches each state. ${model.trellis.about ?? ""} Click a cell.`
     drawMatrix()
     drawTrellis()

@@ -13,6 +13,7 @@ from alignscope_explorer.learn.ties import PathTable, Row
 from alignscope_explorer.state.recording import SmallExample
 from alignscope_explorer.state.runner import batch
 from alignscope_explorer.state.state import State
+from alignscope_explorer.ui.arithmetic import NARROW_TABLE
 from alignscope_explorer.ui.components import Table
 from alignscope_explorer.ui.text import Note
 
@@ -129,7 +130,7 @@ class Paths:
         self, title: str, first_column: str, on_choice: Callable[["Paths", Row | None], None], *about: Note
     ) -> None:
         header = [first_column, "path", "score", ""]
-        self.table = Table(header=header, numeric=[2, 3], selectable=True, styles={"overflow-x": "auto"})
+        self.table = Table(header=header, numeric=[2, 3], selectable=True, stylesheets=[NARROW_TABLE])
         self.rows: list[Row] = []
         self._remark = Note(muted=True)
         self.table.param.watch(lambda _: on_choice(self, self.chosen), "selected")

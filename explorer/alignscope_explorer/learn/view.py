@@ -157,9 +157,7 @@ class LearnView(View):
             "frames": pmui.IntInput(label="Frames", start=1, end=editing.MAX_FRAMES, width=96, **look),
             "topology": pmui.Select(label="Topology", options=["ctc", "chain"], width=92, sx=_FULL_HEIGHT, **look),
             "skip_cost": pmui.TextInput(label="Skip cost", width=90, **look),
-            "tie_rule": pmui.Select(
-                label="Tie rule", options=["default"], width=140, sx=_FULL_HEIGHT, **look | {"margin": (14, 10, 4, 10)}
-            ),
+            "tie_rule": pmui.Select(label="Tie rule", options=["default"], width=140, sx=_FULL_HEIGHT, **look),
         }
         changes: dict[str, Callable[[SmallExample, Any], SmallExample]] = {
             "transcript": editing.with_transcript,

@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from alignscope.trellis.analysis.cells import Explanation
 
 HEADER = ["way in", "from state", "reads", "total there", "+ score", "− cost", "= total", ""]
+NARROW_TABLE = """:host { overflow-x: auto; }
+@media (max-width: 900px) {
+  th, td { padding: 4px 3px !important; font-size: 12px; }
+  th, td:first-child { white-space: normal !important; }
+}"""
 
 
 class Worked(NamedTuple):
@@ -61,7 +66,7 @@ def worked_out(
 class Arithmetic:
     def __init__(self) -> None:
         self._outcome = Note()
-        self.table = Table(header=HEADER, numeric=[3, 4, 5, 6], styles={"overflow-x": "auto"})
+        self.table = Table(header=HEADER, numeric=[3, 4, 5, 6], stylesheets=[NARROW_TABLE])
         self.layout = pn.Column(self._outcome, self.table, sizing_mode="stretch_width")
 
     def show(self, worked: Worked) -> None:
