@@ -18,6 +18,7 @@ from alignscope.speech.alignment import align_transcript
 from alignscope.speech.pipeline import align_emissions
 from alignscope.speech.realign import transcript_of
 from alignscope.speech.text.script import script_of
+from alignscope_explorer.state.outcome import with_words_of
 from alignscope_explorer.state.recording import OpenRecording
 from alignscope_explorer.state.shelf import Row
 from alignscope_explorer.state.workspace import SPEECH_EXAMPLE, TIE_EXAMPLE, Workspace
@@ -142,6 +143,7 @@ def _as_reviewed(review: Review, emissions: Emissions, settings: Settings, title
         result = align_transcript(emissions, transcript, settings, pins=list(_pins(document, transcript, emissions)))
     except NoPathError:  # a person can make a word shorter than its letters' frames
         result = align_transcript(emissions, transcript, settings)
+    result = with_words_of(result, document.annotation(), settings)
     typed = sum(entry.typed for entry in document.entries)
     deleted = sum(entry.presence == "deleted" and bool(entry.original_text) for entry in document.removed)
     placed = sum(bool(entry.start_by or entry.end_by) for entry in document.entries)

@@ -14,11 +14,10 @@ from alignscope.annotation import Annotation
 from alignscope.annotation.review import Edge
 from alignscope.errors import AlignscopeError, InputError
 from alignscope.progress import Progress
-from alignscope.speech import Settings
-from alignscope.speech.pipeline import align_emissions
 from alignscope.trellis.solver.interrupts import cancellable
 from alignscope_explorer.state import loading
 from alignscope_explorer.state.options import SearchOptions
+from alignscope_explorer.state.outcome import result_of
 from alignscope_explorer.state.preview import is_small, preview
 from alignscope_explorer.state.recording import OpenRecording, SmallExample
 from alignscope_explorer.state.runner import Runner, Superseded, batch
@@ -138,20 +137,19 @@ class State(param.Parameterized):
     @property
     def alignment(self) -> "Alignment":
         """The best alignment under the present settings, even if the page has not drawn it yet."""
-        if self.solution is None:
-            raise InputError("No recording is open yet.")
-        if self.solution.settings == self.settings:
-            return self.solution.alignment
-        return solve(self.recording, self.settings, self.solution).alignment
+        return self.present_solution().alignment
 
     @property
     def annotation(self) -> Annotation:
-        """The words as the controls stand now."""
-        alignment, recording = self.alignment, self.recording
-        if recording.result and self.settings == recording.options:
-            return recording.result.annotation
-        settings = self.workspace.settings.of(recording.result.annotation) if recording.result else Settings()
-        return align_emissions(recording.emissions, recording.transcript, settings, alignment=alignment).annotation
+        """The words as the controls stand now, with their phones and speakers."""
+        return result_of(self.present_solution(), self.workspace.settings).annotation
+
+    def present_solution(self) -> Solution:
+        """`solution`, unless the controls have moved on: then it is worked out here and now."""
+        solution, settings = self.solution, self.settings
+        if solution is None:
+            raise InputError("No recording is open yet.")
+        return solution if solution.settings == settings else solve(solution.recording, settings, solution)
 
     @property
     def frames(self) -> tuple[int, int]:
