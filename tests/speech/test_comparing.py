@@ -8,7 +8,7 @@ import pytest
 
 import alignscope as als
 from alignscope import annotation
-from alignscope.annotation import FORMATS, Annotation, Word
+from alignscope.annotation import FORMATS, Annotation, Interval, Tier, Word
 from alignscope.speech import Costs, Emissions, Transcript, align_recording, examples
 
 EMISSIONS = examples.speech()
@@ -123,6 +123,16 @@ def test_a_file_in_any_format_shows_the_one_edge_that_was_changed(base, format, 
     assert not found.edited
     if format.name not in ("srt", "vtt", "ass", "ssa"):  # a subtitle stays up to be read
         assert len(found.moved) == 1 and found.moved[0].cause == "unknown"
+
+
+def test_a_file_of_utterances_gives_every_speakers_outer_edges(tmp_path):
+    tiers = [Tier("Ann", (Interval("so it is", 1, 3),)), Tier("Bob", (Interval("is it so", 4, 6.5),))]
+    annotation.write(Annotation(10.0, tiers=tuple(tiers)), path := tmp_path / "turns.TextGrid")
+    words = zip(
+        ["so", "it", "is", "is", "it", "so"], [1, 1.1, 1.2, 4, 4.1, 4.2], [1.1, 1.2, 3, 4.1, 4.2, 6], strict=True
+    )
+    found = als.compare(timed(*((*word, "Ann" if word[1] < 4 else "Bob") for word in words)), path)
+    assert [(move.first_index, move.change) for move in found.moved] == [(5, "ends 500 ms later")] and not found.edited
 
 
 def test_two_saved_results_name_the_setting_that_differs(base):

@@ -76,9 +76,8 @@ def test_the_whole_sum_is_the_full_bands():
 def test_many_poor_paths_that_outweigh_the_best_are_counted(shared_data):
     """The text is heard twice: the best path takes the clear copy, and the blurred one holds more of the sum."""
     clean, noisy = (np.load(shared_data / "emissions" / f"{name}.npz") for name in ("clean", "noisy"))
-    pieces = []
+    pieces, starts = [], als.align(clean["log_probs"], clean["tokens"]).starts
     for saved, sharpness in ((clean, 1), (noisy, 0.3)):
-        starts = als.align(saved["log_probs"], saved["tokens"]).starts
         scores = sharpness * saved["log_probs"][starts[3000] : starts[3300]].astype(float)
         pieces.append(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
     log_probs, tokens = np.concatenate(pieces), np.r_[als.WILDCARD, clean["tokens"][3000:3300], als.WILDCARD]

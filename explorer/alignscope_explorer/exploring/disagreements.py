@@ -93,8 +93,9 @@ def _against_winner(why: "Explanation", index: int) -> str:
 def _cause(why: "Explanation", real: int) -> str:
     if not _loss(why, real):
         return ""
-    if why.torchaudio is None:
-        return "It knows only ctc, without skips or pins."
-    if real == why.torchaudio:
+    best = {way.name for index, way in enumerate(why.candidates) if not _loss(why, index)}
+    if why.candidates[real].name == "stay" and {"advance one", "advance two"} <= best:
         return "Its rule stays whenever the two advances tie."
+    if why.torchaudio is None:
+        return "Its own scores differ from these: it knows no skips or pins, and its rule may have erred earlier."
     return "Its own scores differ from these, after an earlier fault of its rule or by its rounding."

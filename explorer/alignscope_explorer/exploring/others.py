@@ -13,7 +13,7 @@ from alignscope.annotation import Annotation
 from alignscope.errors import InputError
 from alignscope.progress import Progress
 from alignscope.speech import AlignedRecording, file_kinds
-from alignscope.speech.comparing.differences import Differences
+from alignscope.speech.comparing.differences import Differences, read_times
 from alignscope.speech.comparing.searched import Searched
 from alignscope.speech.pipeline import align_emissions
 from alignscope_explorer.state import loading
@@ -65,7 +65,7 @@ def _of_file(workspace: Workspace, path: Path, solution: Solution, progress: Pro
     """Its own times, if it has any. Otherwise it is another text, or another model's scores, to be aligned."""
     recording, kind = solution.recording, file_kinds.kind_of(path)
     if annotation.is_readable(path):
-        found = annotation.read(path)
+        found = read_times(path)
         if any(each.start is not None for each in found.words or found.utterances):
             return found
     settings = settings_of(recording, workspace.settings)

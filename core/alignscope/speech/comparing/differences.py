@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,8 +13,12 @@ from alignscope.errors import InputError
 from alignscope.files import StrPath
 from alignscope.speech.alignment import AlignedRecording
 from alignscope.speech.comparing.causes import Causes, Kind
+from alignscope.speech.text.script import read_script
+from alignscope.speech.text.words import split_words
 
 Timed = AlignedRecording | Annotation | StrPath
+
+_SAMPLED = 200  # entries of a file
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,9 +123,23 @@ def differences(first: Timed, second: Timed, tolerance: float) -> Differences:
     return Differences(next(listed), next(listed), int(np.count_nonzero(same & both)), (old, new), pairs, moved)
 
 
+def read_times(path: StrPath) -> Annotation:
+    """A file's words. One that times only utterances is read as a transcript is, with every speaker and no labels."""
+    found = annotation.read(path)
+    entries = [each.text for each in found.words or found.utterances]
+    sample = entries[:: len(entries) // _SAMPLED + 1]
+    if found.model or 2 * sum(len(split_words(text)) > 1 for text in sample) <= len(sample):
+        return found
+    utterances = (
+        replace(each, text=" ".join(word.text for word in split_words(each.text)))
+        for each in read_script(path).utterances
+    )
+    return replace(found, words=(), utterances=tuple(utterances))
+
+
 def _opened(given: Timed) -> Annotation | AlignedRecording:
     if isinstance(given, str | os.PathLike):
-        return annotation.read(given)
+        return read_times(given)
     if isinstance(given, Annotation | AlignedRecording):
         return given
     raise InputError(
