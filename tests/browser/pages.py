@@ -15,6 +15,7 @@ class Explorer:
         self.page, self.error = page, page.locator(".error")
         page.wait_for_function(PICTURE, timeout=300_000)
         page.wait_for_function("Bokeh.documents[0].is_idle")
+        expect(page.get_by_role("slider").first).to_be_attached(timeout=120_000)
 
     def data(self, source, column):
         return self.page.evaluate(f"([name, column]) => [...{NAMED}(name).data[column]]", [source, column])
@@ -32,6 +33,14 @@ class Explorer:
           return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)]
         }}"""
         return self.page.evaluate(script, [plot, x, y])
+
+    def click_word(self, text):
+        word = self.data("word boxes", "word").index(text)
+        middle = (self.data("word boxes", "left")[word] + self.data("word boxes", "right")[word]) / 2
+        self.page.mouse.click(*self.point("words", middle, 0))
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
 
     def press_on(self, label):
         """Take hold of a slider at its "off" end. Returns a function that drags it to a fraction of its length."""
@@ -53,7 +62,7 @@ class Explorer:
         payload = [
             {"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()
         ]
-        self.page.locator("input[type=file]").set_input_files(payload)
+        self.page.locator("input[type=file]").first.set_input_files(payload)
 
     def row(self, text):
         return self.page.get_by_role("row").filter(has_text=text)

@@ -1,67 +1,90 @@
-"""The bar above the pictures, and the keys that do the same."""
+"""What the keys do, and the buttons of the bar above the pictures."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from pathlib import PurePath
+from typing import Any
 
 import numpy as np
-import panel as pn
-import panel_material_ui as pmui
+import param
 
+from alignscope.progress import Progress
+from alignscope_explorer.exploring import disagreements, pins
+from alignscope_explorer.exploring.keys import BINDINGS
+from alignscope_explorer.exploring.mismatch import Mismatch, mismatch_of
+from alignscope_explorer.exploring.origin import files_of, origin_of
+from alignscope_explorer.exploring.panels.stretches import go_to, selected_among
 from alignscope_explorer.exploring.plots.pictures import MIN_FRAMES
+from alignscope_explorer.exploring.toolbar import Toolbar
 from alignscope_explorer.state.runner import is_served
-from alignscope_explorer.state.solution import Solution
+from alignscope_explorer.state.solution import Solution, solve
 from alignscope_explorer.state.state import LAYERS, State
-from alignscope_explorer.ui.components import Keys, bind, small_button
-from alignscope_explorer.ui.text import Note
+from alignscope_explorer.ui import theme
+from alignscope_explorer.ui.components import Keys
+from alignscope_explorer.ui.sound import Sound
 from alignscope_explorer.ui.view import View
 
 ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, 1), "ArrowDown": (0, -1)}
+GROUPS = (" s", "wtd", "+-0", "pfhe?")
+"""The keys whose buttons stand together."""
+PROVOKING_GRIDS = (1.0, 2.0, 4.0)
+LEAD_SECONDS, TAIL_SECONDS = 0.06, 0.1
+"""A word sounds before the frame of its first letter, and after that of its last."""
 
 
 class Navigation(View):
+    tall_heatmap = param.Boolean(False)
+    at_stretch = param.Event(doc="A key has gone to a stretch of poor fit.")
+
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._runner = state.runner("Finding ties")
-        self._remark = Note(muted=True, align="center")
-        layer = bind(
-            pmui.RadioButtonGroup(options={name.capitalize(): name for name in LAYERS}, size="small", margin=(4, 6)),
-            state,
-            "layer",
-        )
-        follow = bind(
-            pmui.Checkbox(label="Follow the path", size="small", margin=(0, 6), align="center"), state, "follow_path"
-        )
-        actions: dict[str, Callable[[], None]] = {
+        self._finder, self._listener = state.runner("Searching"), state.runner("Reading the sound")
+        self._sound: Sound | None = None
+        self._awaited: tuple[object, Callable[[], None]] | None = None
+        """What to do once the alignment under these settings has arrived."""
+        self._actions: dict[str, Callable[[], Any]] = {
+            " ": self.play_view,
+            "s": self.play_word,
+            "w": partial(self.step_to_stretch, 1),
+            "W": partial(self.step_to_stretch, -1),
             "t": partial(self.step_to_tie, 1),
             "T": partial(self.step_to_tie, -1),
             "d": partial(self.step_to_disagreement, 1),
             "D": partial(self.step_to_disagreement, -1),
-            **({"r": partial(setattr, state, "view", "review")} if is_served() else {}),
-            "+": partial(self.zoom, 0.4),
-            "=": partial(self.zoom, 0.4),
+            "p": lambda: self._change_pins(pins.toggle),
+            "P": lambda: self._change_pins(pins.lift_in_view),
+            **{key: partial(self.move_cell, *step) for key, step in ARROWS.items()},
+            **dict.fromkeys("+=", partial(self.zoom, 0.4)),
             "-": partial(self.zoom, 2.5),
             "0": partial(self.zoom, np.inf),
-            **{key: partial(self.move_cell, *step) for key, step in ARROWS.items()},
+            "f": lambda: setattr(state, "follow_path", not state.follow_path),
+            "h": lambda: setattr(self, "tall_heatmap", not self.tall_heatmap),
+            "e": self.save_picture,
+            **({"r": partial(setattr, state, "view", "review")} if is_served() else {}),
+            "?": lambda: self.layout.order("list"),
         }
-        actions = {key: partial(self._when_ready, action) for key, action in actions.items()}
-        buttons = [
-            small_button(label, actions[key], description=f"{label} ({keys})")
-            for label, key, keys in (
-                ("Zoom in", "+", "+"),
-                ("Out", "-", "−"),
-                ("All", "0", "0"),
-                ("Next tie", "t", "T; Shift+T goes back"),
-                ("Next disagreement", "d", "D; Shift+D goes back"),
-            )
-        ]
-        self.keys = Keys(actions)
+        bindings = {binding.keys[0]: binding for binding in BINDINGS if binding.keys[0] in self._actions}
+        self.keys = Keys({key: partial(self.press, key) for binding in bindings.values() for key in binding.keys})
         """Put it in the layout over which the keys should work."""
-        self.layout = pn.Row(layer, follow, *buttons, self._remark, sizing_mode="stretch_width", margin=(2, 0, 0, 78))
+        self._actions |= {layer: partial(setattr, state, "layer", layer) for layer in LAYERS}
+        groups = [[(layer, layer.capitalize(), f"Colour the trellis by {layer}") for layer in LAYERS]]
+        groups += [[(key, bindings[key].button, bindings[key].title) for key in group] for group in GROUPS]
+        self.layout = Toolbar(self.press, groups=groups, keys=[(each.written, each.does) for each in bindings.values()])
+        state.param.watch(self._show_switches, ["layer", "follow_path"])
+        self.param.watch(self._show_switches, "tall_heatmap")
+        state.param.watch(self._on_solution, "solution")
+        self._show_switches()
 
-    def _when_ready(self, action: Callable[[], None]) -> None:
-        if self.state.solution is not None:
-            self._remark.say("")
-            action()
+    @property
+    def remark(self) -> str:
+        """What the last command found."""
+        return self.layout.remark
+
+    def press(self, key: str) -> None:
+        if self.state.solution is not None and key in self._actions:
+            self._say("")
+            self._actions[key]()
 
     def zoom(self, factor: float) -> None:
         state, step = self.state, self.state.recording.frame_seconds
@@ -79,46 +102,126 @@ class Navigation(View):
         if not state.frames[0] <= frame < state.frames[1]:
             state.look_at((frame + 0.5) * state.recording.frame_seconds, state.viewport[1] - state.viewport[0])
 
+    def play_view(self) -> None:
+        self._play(self.state.viewport, toggles=True)
+
+    def play_word(self) -> None:
+        solution, word, step = self.state.solution, self.state.word, self.state.recording.frame_seconds
+        if word is None:
+            self._say("Click a word first.")
+        elif solution.word_starts[word] < 0:
+            self._say(f"“{solution.recording.words[word]}” is dropped. This is what lies around its place.")
+            self._play((solution.word_time(word) - 0.6, solution.word_time(word) + 0.6))
+        else:
+            self._play(
+                (solution.word_starts[word] * step - LEAD_SECONDS, solution.word_ends[word] * step + TAIL_SECONDS)
+            )
+
+    def save_picture(self) -> None:
+        name = "{} {:.2f}-{:.2f}.png".format(PurePath(self.state.recording.title).stem, *self.state.viewport)
+        self.layout.order("save", name=name, paper=theme.paper(self.state.dark))
+
+    def step_to_stretch(self, direction: int) -> None:
+        def go(mismatch: Mismatch) -> None:
+            if not (stretches := mismatch.stretches):
+                self._say("No stretch fits poorly.")
+                return
+            here = selected_among(self.state, stretches)
+            rank = 0 if here is None else (here + direction) % len(stretches)
+            go_to(self.state, stretches[rank])
+            self._say(f"Stretch {rank + 1:,} of {len(stretches):,}, with a fit of {stretches[rank].fit:.2f}")
+            self.param.trigger("at_stretch")
+
+        self._find(lambda solution, _: mismatch_of(solution), go)
+
     def step_to_tie(self, direction: int) -> None:
-        self._step(
-            lambda solution: solution.path_ties[0], direction, "The best path passes no tie. Rounding provokes them."
-        )
+        def go(found: Solution | None) -> None:
+            if found is None:
+                self._say("The best path passes no tie, even with the scores rounded.")
+            elif found is self.state.solution:
+                grid = found.settings.rounding
+                self._step(found.path_ties[0], direction, f"The scores are rounded to {grid:g}." if grid else "")
+            else:
+                self._awaited = found.settings, partial(self.step_to_tie, direction)
+                self.state.rounding = found.settings.rounding
+
+        self._find(_with_ties, go)
 
     def step_to_disagreement(self, direction: int) -> None:
-        """Go to the cell in which the two paths meet again, as that is where the choice between them was made.
-
-        Where the real torchaudio has not run, go to the ties on our path that its rule gets wrong.
-        """
         overlay = self.state.overlays.get("torchaudio")
 
-        def disagreements(solution: Solution) -> np.ndarray:
-            real = (
-                np.empty(0, int)
-                if overlay is None
-                else np.minimum(overlay.differing[:, 1], len(solution.log_probs) - 1)
-            )
-            if overlay is not None and len(overlay.states) == len(solution.log_probs):
-                return real
-            frames, faulty = solution.path_ties
-            return np.union1d(real, frames[faulty])
+        def go(found: tuple[np.ndarray, str]) -> None:
+            frames, remark = found
+            self._step(frames, direction, remark) if len(frames) else self._say(remark)
 
-        self._step(disagreements, direction, "No disagreement with torchaudio was found.")
+        self._find(lambda solution, _: disagreements.stops(solution, overlay), go)
 
-    def _step(self, find: Callable[[Solution], np.ndarray], direction: int, none: str) -> None:
-        state, solution = self.state, self.state.solution
+    def _find(self, find: Callable[[Solution, Progress], Any], go: Callable[[Any], None]) -> None:
+        solution = self.state.solution
+        self._finder.submit(
+            partial(find, solution), lambda found: go(found) if solution is self.state.solution else None
+        )
 
-        def go(frames: np.ndarray) -> None:
-            if solution is not state.solution:
-                return
-            if not len(frames):
-                self._remark.say(none)
-                return
-            here = state.cell[0] if state.cell else state.frames[0] - 0.5
-            index = np.searchsorted(frames, here, side="right") if direction > 0 else np.searchsorted(frames, here) - 1
-            index %= len(frames)
-            frame = int(frames[index])
-            state.select_cell(frame)
-            state.bring_into_view(frame, frame + 1)
-            self._remark.say(f"{index + 1:,} of {len(frames):,}")
+    def _step(self, frames: np.ndarray, direction: int, remark: str) -> None:
+        state = self.state
+        here = state.cell[0] if state.cell else state.frames[0] - 0.5
+        index = np.searchsorted(frames, here, side="right") if direction > 0 else np.searchsorted(frames, here) - 1
+        index %= len(frames)
+        frame = int(frames[index])
+        state.select_cell(frame)
+        state.bring_into_view(frame, frame + 1)
+        self._say(f"{index + 1:,} of {len(frames):,}. {remark}".strip())
 
-        self._runner.submit(lambda _: find(solution), go)
+    def _change_pins(self, change: Callable[[State], tuple[pins.Pins, str]]) -> None:
+        """What was done is said only once there is a path with these pins."""
+        wanted, remark = change(self.state)
+        if wanted == self.state.own_pins:
+            self._say(remark)
+        else:
+            self._awaited = replace(self.state.settings, own_pins=wanted), partial(self._say, remark)
+            self.state.own_pins = wanted
+
+    def _play(self, span: tuple[float, float], *, toggles: bool = False) -> None:
+        state, recording, files = self.state, self.state.recording, files_of(self.state)
+        if files is None or not files.has_sound:
+            self._say("These scores came without their sound.")
+            return
+        settings = state.workspace.settings
+        settings = settings.of(recording.result.annotation) if recording.result else settings
+
+        def play(sound: Sound) -> None:
+            if recording is state.recording:
+                self._sound = sound
+                self.layout.order(
+                    "play", facts=sound.facts, span=[*map(float, span)], origin=origin_of(state), toggles=toggles
+                )
+
+        self._listener.submit(lambda _: Sound.of(files, settings), play)
+
+    def _on_solution(self, event: param.parameterized.Event) -> None:
+        """A count of ties or stretches belongs to one alignment, and the sound to one recording."""
+        self._say("")
+        if self._sound is not None and event.old.recording is not event.new.recording:
+            self._sound = None
+            self.layout.order("stop")
+        awaited, self._awaited = self._awaited, None
+        if awaited and awaited[0] == event.new.settings:
+            awaited[1]()
+
+    def _say(self, remark: str) -> None:
+        self.layout.remark = remark
+
+    def _show_switches(self, *_: object) -> None:
+        layers = {layer: layer == self.state.layer for layer in LAYERS}
+        self.layout.pressed = layers | {"f": self.state.follow_path, "h": self.tall_heatmap}
+
+
+def _with_ties(solution: Solution, progress: Progress) -> Solution | None:
+    """The alignment itself if its path passes a tie, or else the least rounded one whose path does."""
+    grids = [grid for grid in PROVOKING_GRIDS if grid > solution.settings.rounding]
+    while not len(solution.path_ties[0]):
+        if not grids:
+            return None
+        progress(0.0)
+        solution = solve(solution.recording, replace(solution.settings, rounding=grids.pop(0)))
+    return solution

@@ -23,6 +23,11 @@ NOTHING = "…"
 LISTED_FILES = 1000
 MAX_TYPED = 1_000_000
 WIDE = {"sizing_mode": "stretch_width"}
+CLOSABLE = {
+    "close_on_click": True,  # which is also what lets Escape close it
+    "show_close_button": True,
+    "sx": {"& [aria-label=close]": {"color": "text.primary", "m": 1}, "& .MuiDialog-paper": {"width": 600}},
+}
 
 
 class Opener(View):
@@ -36,6 +41,8 @@ class Opener(View):
         self._note = Note(muted=True, margin=(0, 10))
         self._undo = small_button("Undo the typed text", self._undo_text)
         self._remove = small_button("Remove upload…", self._ask_to_remove, color="error")
+        self._asking: tuple[object, pmui.Dialog] | None = None
+        """The dialog for typed text and what it is about, until it is confirmed: closing it loses no typing."""
         self._dialog_holder = pn.Column(height=0, margin=0)
         self.layout = pn.Column(
             self._choice,
@@ -100,6 +107,9 @@ class Opener(View):
         """The dialog for typed text, and where the server allows them, for any file's name and another model."""
         state, workspace = self.state, self.state.workspace
         waiting, opened = workspace.dropped(), state.recording
+        if self._asking and self._asking[0] == (waiting, opened) and self._asking[1] in self._dialog_holder.objects:
+            self._asking[1].open = True
+            return
         subject = waiting.audio.name if waiting else opened.title if opened else "a recording"
         known = "" if waiting or not opened else join_words(opened.transcript.written)
         used = (opened and not waiting and opened.emissions.model) or workspace.settings.model or DEFAULT_MODEL
@@ -108,6 +118,7 @@ class Opener(View):
         model = pmui.TextInput(label="Model: a Hugging Face name, or a folder", value=used, size="small", **WIDE)
 
         def align() -> None:
+            self._asking = None
             words = text.value if text.value.strip() and text.value != known else None
             other = model.value.strip() if model.value.strip() != used else "" if waiting else state.model
             if waiting and not path.value.strip():
@@ -116,7 +127,8 @@ class Opener(View):
                 state.open(lambda progress: self._typed(opened, path.value.strip(), words, other, progress))
 
         fields = [text, path, model] if workspace.folder else [text]
-        self._show_dialog("What was said?", [Note(subject, muted=True), *fields], "Align", align)
+        dialog = self._show_dialog("What was said?", [Note(subject, muted=True), *fields], "Align", align)
+        self._asking = (waiting, opened), dialog
 
     def _typed(
         self, opened: OpenRecording | None, path: str, text: str | None, model: str, progress: Progress
@@ -131,11 +143,12 @@ class Opener(View):
             raise InputError("There is nothing to align yet. Open a recording, and type its words.")
         return loading.with_text(opened, text)
 
-    def _show_dialog(self, title: str, contents: list[object], verb: str, action: Callable[[], None]) -> None:
+    def _show_dialog(self, title: str, contents: list[object], verb: str, action: Callable[[], None]) -> pmui.Dialog:
         def confirm(_: object) -> None:
             dialog.open = False
             action()
 
         button = pmui.Button(label=verb, on_click=confirm, align="end")
-        dialog = pmui.Dialog(*contents, button, title=title, title_variant="h6", open=True, show_close_button=True)
+        dialog = pmui.Dialog(*contents, button, title=title, title_variant="h6", open=True, **CLOSABLE)
         self._dialog_holder.objects = [dialog]
+        return dialog

@@ -1,4 +1,4 @@
-"""The emission heatmap: vocabulary × time."""
+"""The emission heatmap: vocabulary × time. It has no more rows than it has room to name."""
 
 import math
 from dataclasses import dataclass
@@ -6,64 +6,81 @@ from dataclasses import dataclass
 import numpy as np
 from bokeh.models import CustomJSHover, HoverTool, LinearColorMapper, Range1d
 
-from alignscope_explorer.exploring.plots.plotting import PIXELS, RowLabels, add_colour_bar, put, source, time_figure
+from alignscope_explorer.exploring.plots.plotting import (
+    PIXELS,
+    Raster,
+    RowLabels,
+    put,
+    share_of_height,
+    source,
+    time_plot,
+)
 from alignscope_explorer.state.pooling import Frames, bin_size, columns_that_matter, max_pool
 from alignscope_explorer.state.solution import Solution
 from alignscope_explorer.ui import theme
 
-ALL_ROWS = 34
-"""A vocabulary of letters is shown whole up to this size."""
+ROW_PIXELS = 9
 CHOSEN_ROWS = 12
+"""Until the browser has said how high the picture is."""
+OTHERS = "others"
+"""The row for whichever label wins a frame and has no row of its own, so that no spike is lost."""
 DARKEST = -16.0
+USUAL_SHARE, TALL_SHARE = 1, 6
 
 
 @dataclass(frozen=True)
 class Heat:
     image: np.ndarray
     labels: list[str]
-    start: float
-    seconds: float
+    seconds: tuple[float, float]
 
 
-def heat_of(solution: Solution, frames: Frames) -> Heat:
+def heat_of(solution: Solution, frames: Frames, rows: int = CHOSEN_ROWS) -> Heat:
     recording, window = solution.recording, slice(*frames)
-    scores, columns = solution.log_probs[window], np.arange(len(recording.vocabulary))
-    long_labels = sum(len(label) > 2 and label[0] not in "<[" for label in recording.vocabulary[:ALL_ROWS])
-    if len(columns) > (CHOSEN_ROWS if long_labels else ALL_ROWS):
-        columns = columns_that_matter(scores, solution.alignment.columns[window], CHOSEN_ROWS)
-        scores = scores[:, columns]
-    size = bin_size(frames, PIXELS)
-    image = np.ascontiguousarray(max_pool(scores, size).T, dtype=np.float32)
+    scores, size = solution.log_probs[window], bin_size(frames, PIXELS)
+    if len(recording.vocabulary) <= rows:
+        pooled, labels = max_pool(scores, size), [*map(recording.label, range(scores.shape[1]))]
+    else:
+        columns = columns_that_matter(scores, solution.alignment.columns[window], rows - 1)
+        best = recording.emissions.best_columns[window]
+        others = np.where(np.isin(best, columns), np.nan, scores[np.arange(len(best)), best])
+        pooled = np.c_[max_pool(scores[:, columns], size), np.fmax.reduceat(others, np.arange(0, len(best), size))]
+        labels = [*map(recording.label, columns.tolist()), OTHERS]
     step = recording.frame_seconds
-    return Heat(
-        image, [recording.label(column) for column in columns.tolist()], frames[0] * step, image.shape[1] * size * step
-    )
+    seconds = frames[0] * step, (frames[0] + len(pooled) * size) * step
+    return Heat(np.ascontiguousarray(pooled.T, dtype=np.float32), labels, seconds)
 
 
 class Heatmap:
     def __init__(self, time: Range1d) -> None:
-        self.plot = time_figure("emissions", time, sizing_mode="stretch_both", min_border_top=5, min_border_bottom=5)
-        self.plot.xaxis.visible = False
-        self._image = source("emission image", "image", "x", "dw", "dh")
-        self._mapper = LinearColorMapper(theme.HEAT, low=DARKEST, high=0)
-        self.rows = RowLabels(self.plot, 1, "10px")
+        self.plot = time_plot("emissions", time, min_border_top=6, min_border_bottom=6, **share_of_height(USUAL_SHARE))
+        self.plot.outline_line_width = 0
+        self.room = CHOSEN_ROWS
+        """For how many named rows."""
+        self._mapper = LinearColorMapper(theme.HEAT, low=DARKEST, high=0, nan_color=theme.HEAT[0])
+        self._raster = Raster(self.plot, "emission image", self._mapper)
+        self._raster.bar.title = "log-prob."
+        self.rows = RowLabels(self.plot, 10)
         self._labels = source("emission labels", "label")
-        cells = self.plot.image("image", "x", -0.5, "dw", "dh", source=self._image, color_mapper=self._mapper)
-        add_colour_bar(self.plot, self._mapper, "log-probability")
         label = CustomJSHover(args={"rows": self._labels}, code="return rows.data.label[Math.round(value)]")
-        tooltips = [("label", "$y{custom}"), ("time", "$x{0.00} s"), ("log-probability", "@image{0.000}")]
-        self.plot.add_tools(HoverTool(renderers=[cells], tooltips=tooltips, formatters={"$y": label}))
+        tooltips = [("label", "$y{custom}"), ("time", "$x{0.00} s"), ("log-probability", "$sx{custom}")]
+        formatters = {"$y": label, "$sx": self._raster.hover("none of them wins here")}
+        self.plot.add_tools(HoverTool(renderers=[self._raster.renderer], tooltips=tooltips, formatters=formatters))
+
+    def set_tall(self, tall: bool) -> None:
+        self.plot.update(**share_of_height(TALL_SHARE if tall else USUAL_SHARE))
+
+    def fit_into(self, height: int) -> bool:
+        """Whether a frame of so many pixels changes the room."""
+        before, self.room = self.room, max(height // ROW_PIXELS, 3)
+        return before != self.room
 
     def show(self, heat: Heat) -> None:
         rows = len(heat.labels)
-        self._image.data = {"image": [heat.image], "x": [heat.start], "dw": [heat.seconds], "dh": [rows]}
+        self._raster.show(heat.image, heat.seconds, (0, rows))
         put(self._labels, label=heat.labels)
         finite = heat.image[np.isfinite(heat.image)]
         low, high = math.floor(finite.min(initial=-1)), math.ceil(finite.max(initial=0) - 0.01)
         self._mapper.update(low=max(low, high + DARKEST), high=high)
         self.plot.y_range.update(start=-0.5, end=rows - 0.5)
-        if rows <= CHOSEN_ROWS:
-            self.rows.show(range(rows), heat.labels)
-        else:  # there is room for letters only
-            short = [row for row, label in enumerate(heat.labels) if len(label) < 3]
-            self.rows.show(short, [heat.labels[row] for row in short], columns=3)
+        self.rows.show(range(rows), heat.labels)

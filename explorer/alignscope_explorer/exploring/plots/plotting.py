@@ -6,35 +6,47 @@ from typing import Any
 
 import numpy as np
 from bokeh.core.properties import value
-from bokeh.layouts import row
 from bokeh.models import (
     BasicTicker,
     ColorBar,
     ColorMapper,
     ColumnDataSource,
+    CoordinateMapping,
+    CustomJSHover,
+    Glyph,
+    GlyphRenderer,
+    Image,
     PanTool,
+    Plot,
     Range1d,
+    Text,
     WheelZoomTool,
 )
-from bokeh.plotting import figure
 
 from alignscope_explorer.ui import theme
 
-LEFT, RIGHT, EDGE = 84, 86, 18
+LEFT, RIGHT = 72, 74
 """Borders in pixels, wide enough for any label: the frames then line up, and no change of label moves them."""
 PIXELS = 1100
 """About how wide a picture is. No more marks than this are sent along the time axis."""
-LABEL_LENGTH = 8
+LABEL_LENGTH = 9
+PIXEL_VALUE = """
+const {image: [image], x: [x], y: [y], dw: [dw], dh: [dh]} = source.data, [rows, columns] = image.shape
+const at = (offset, length, count) => Math.min(Math.max(Math.floor(offset / length * count), 0), count - 1)
+const found = image[at(special_vars.y - y, dh, rows) * columns + at(special_vars.x - x, dw, columns)]
+return Number.isNaN(found) ? missing : Number.isFinite(found) ? found.toFixed(3) : found > 0 ? "∞" : "−∞"
+"""
 
 
-def time_figure(name: str, time: Range1d, **options: Any) -> figure:
+def time_plot(name: str, time: Range1d, **options: Any) -> Plot:
     pan, zoom = PanTool(dimensions="width"), WheelZoomTool(dimensions="width", maintain_focus=False, speed=1 / 300)
-    plot = figure(
+    plot = Plot(
         name=name,
         x_range=time,
         y_range=Range1d(0, 1),
-        tools=[pan, zoom],
-        active_scroll=zoom,
+        title=None,
+        background_fill_color=None,
+        border_fill_color=None,
         toolbar_location=None,
         min_border_left=LEFT,
         min_border_right=RIGHT,
@@ -42,12 +54,25 @@ def time_figure(name: str, time: Range1d, **options: Any) -> figure:
         lod_threshold=None,  # what is sent is already no more than the screen shows
         **options,
     )
-    plot.grid.visible = False
+    plot.toolbar.update(tools=[pan, zoom], active_scroll=zoom)
     return plot
+
+
+def share_of_height(share: float) -> dict[str, Any]:
+    return {"styles": {"flex": f"{share} 1 0", "min-height": "0"}, "sizing_mode": "stretch_both"}
 
 
 def source(name: str, *columns: str) -> ColumnDataSource:
     return ColumnDataSource({column: [] for column in columns}, name=name)
+
+
+def draw(plot: Plot, data: ColumnDataSource, glyph: Glyph, **options: Any) -> GlyphRenderer:
+    """Nothing here is selected or muted, which spares the browser two copies of each glyph."""
+    return plot.add_glyph(data, glyph, selection_glyph=None, nonselection_glyph=None, muted_glyph=None, **options)
+
+
+def text_glyph(size: int, **style: Any) -> Text:
+    return Text(**{"anchor": "center", "text_font": value(theme.FONT), "text_font_size": f"{size}px", **style})
 
 
 def put(target: ColumnDataSource, **columns: Any) -> None:
@@ -60,40 +85,47 @@ def clear(target: ColumnDataSource) -> None:
     put(target, **{name: [] for name in target.data})
 
 
-def add_colour_bar(plot: figure, mapper: ColorMapper, title: str) -> ColorBar:
-    bar = ColorBar(color_mapper=mapper, title=title, ticker=BasicTicker(desired_num_ticks=4), width=8, padding=7)
-    plot.add_layout(bar, "right")
-    return bar
-
-
 def rounded_up(value: float) -> float:
     """The next of 1, 2, 3, 5, 10, 20, … A colour range that changed with every pan would be redrawn with it."""
     power = 10.0 ** math.floor(math.log10(value))
     return next(step * power for step in (1, 2, 3, 5, 10) if step * power >= value)
 
 
+class Raster:
+    """A matrix of numbers as colours, with its colour bar."""
+
+    def __init__(self, plot: Plot, name: str, mapper: ColorMapper) -> None:
+        self._data = source(name, "image", "x", "y", "dw", "dh")
+        glyph = Image(image="image", x="x", y="y", dw="dw", dh="dh", color_mapper=mapper)
+        self.renderer = draw(plot, self._data, glyph)
+        self.bar = ColorBar(color_mapper=mapper, ticker=BasicTicker(desired_num_ticks=4), width=8, padding=5)
+        plot.add_layout(self.bar, "right")
+
+    def hover(self, missing: str) -> CustomJSHover:
+        """Formats `$sx` as the number under the pointer. Bokeh prints a NaN in `@image` without asking a formatter."""
+        return CustomJSHover(args={"source": self._data, "missing": missing}, code=PIXEL_VALUE)
+
+    def show(self, image: np.ndarray, seconds: tuple[float, float], rows: tuple[int, int]) -> None:
+        place = {"x": seconds[0], "y": rows[0] - 0.5, "dw": seconds[1] - seconds[0], "dh": rows[1] - rows[0]}
+        self._data.data = {name: [each] for name, each in {"image": image, **place}.items()}
+
+
 class RowLabels:
-    """The names of a picture's rows, in a figure beside it. `layout` holds both, and takes `share` of the height.
+    """The names of a picture's rows, in its left border.
 
     Bokeh measures every label of a true axis several times at each repaint, which was a third of a pan's cost.
     """
 
-    def __init__(self, plot: figure, share: float, font_size: str) -> None:
-        borders = {"min_border_top": plot.min_border_top, "min_border_bottom": plot.min_border_bottom}
-        size = {"width": LEFT - EDGE, "sizing_mode": "stretch_height", "min_border": 0, "frame_align": False}
-        margin = figure(x_range=(0, 1), y_range=plot.y_range, tools=[], toolbar_location=None, **size, **borders)
-        margin.axis.visible = margin.grid.visible = plot.yaxis.visible = False
-        margin.outline_line_color = None
-        plot.min_border_left = EDGE
-        self._names = source(f"{plot.name} rows", "row", "x", "label")
-        style = {"anchor": "center_right", "text_font": value(theme.FONT), "text_font_size": font_size}
-        self._text = margin.text("x", "row", "label", source=self._names, level="overlay", **style).glyph
-        self.layout = row(margin, plot, sizing_mode="stretch_both", styles={"flex": f"{share} 1 0", "min-height": "0"})
+    def __init__(self, plot: Plot, size: int) -> None:
+        self._names = source(f"{plot.name} rows", "y", "label")
+        self._text = text_glyph(size, x=0, x_offset=-6, text="label", anchor="center_right")
+        ranges = {"x_source": Range1d(0, 1), "x_target": plot.x_range, "y_source": plot.y_range}
+        frame = CoordinateMapping(**ranges, y_target=plot.y_range)
+        draw(plot, self._names, self._text, coordinates=frame, level="annotation")
 
     def set_dark(self, dark: bool) -> None:
         self._text.text_color = theme.ink(dark)
 
-    def show(self, rows: Sequence[int], labels: Sequence[str], columns: int = 1) -> None:
-        """Labels too many to stand one above the other can take turns in several `columns`."""
+    def show(self, rows: Sequence[float], labels: Sequence[str]) -> None:
         short = [label if len(label) <= LABEL_LENGTH else label[: LABEL_LENGTH - 1] + "…" for label in labels]
-        put(self._names, row=list(rows), x=[1 - 0.2 * (at % columns) for at in rows], label=short)
+        put(self._names, y=list(rows), label=short)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
-from bokeh.core.properties import value
 from bokeh.models import (
     AdaptiveTicker,
     Arrow,
@@ -13,23 +12,33 @@ from bokeh.models import (
     CustomJSTickFormatter,
     HoverTool,
     Label,
+    Line,
+    LinearAxis,
     LinearColorMapper,
+    MultiLine,
     Node,
+    Quad,
     Range1d,
+    Scatter,
     VeeHead,
+    VStrip,
 )
 
+from alignscope_explorer.exploring.pins import pinned_cells
 from alignscope_explorer.exploring.plots.plotting import (
     PIXELS,
+    Raster,
     RowLabels,
-    add_colour_bar,
     clear,
+    draw,
     put,
     rounded_up,
+    share_of_height,
     source,
-    time_figure,
+    text_glyph,
+    time_plot,
 )
-from alignscope_explorer.exploring.plots.trellis_scene import SHAPE, Scene, TieMarks
+from alignscope_explorer.exploring.plots.trellis_scene import SHAPE, Scene, TieMarks, windows_of
 from alignscope_explorer.state.pooling import Frames, bin_size, max_pool, sample_frames, thin, visible_runs
 from alignscope_explorer.state.solution import Overlay, Solution
 from alignscope_explorer.ui import text, theme
@@ -42,8 +51,11 @@ TITLES = {
 }
 MARKS = {
     "best path": ("solid", theme.PATH),
+    "poor fit": ("stripe", theme.VERMILION),
     "band": ("solid", theme.GREY),
     "corridor": ("dotted", theme.GREY),
+    "window": ("solid", theme.BLUE),
+    "pin": ("square", theme.BLUE),
     "skip": ("triangle", theme.SKIP),
     "tie": ("diamond", theme.TIE),
     "torchaudio’s fault": ("square", theme.FAULT),
@@ -51,11 +63,13 @@ MARKS = {
     "torchaudio": ("solid", theme.TORCHAUDIO),
     "oracle": ("dotted", theme.ORACLE),
     "alternative": ("dashed", theme.ALTERNATIVE),
+    "other": ("dashed", theme.GREEN),
     "differs": ("stripe", theme.PURPLE),
 }
 """The shape and colour of each entry of the legend."""
-OVERLAYS = ("torchaudio", "oracle", "alternative")
-LABELLED_ROWS, LABELLED_WORDS = 26, 16
+OVERLAYS = ("torchaudio", "oracle", "alternative", "other")
+ROW_PIXELS, WORD_PIXELS = 10, 17
+SIDES = {side: side for side in ("left", "right", "bottom", "top")}
 DEEPEST = {"emission": 16.0, "loss": 300.0}
 """Nats from the strongest colour to the faintest."""
 CLOCK = """
@@ -68,37 +82,32 @@ return `${Math.floor(time / 60)}:${seconds < 10 ? "0" : ""}${seconds}`
 
 class TrellisPlot:
     def __init__(self, time: Range1d) -> None:
-        plot = self.plot = time_figure(
-            "trellis", time, sizing_mode="stretch_both", min_border_top=5, min_border_bottom=28
-        )
-        plot.xaxis.formatter = CustomJSTickFormatter(code=CLOCK)
-        minutes = AdaptiveTicker(base=60, mantissas=[1, 2, 5, 10, 15, 30], min_interval=10, num_minor_ticks=0)
-        plot.xaxis.ticker = CompositeTicker(tickers=[AdaptiveTicker(max_interval=5, num_minor_ticks=0), minutes])
-        self.rows = RowLabels(plot, 2.2, "11px")
+        plot = self.plot = time_plot("trellis", time, min_border_top=6, min_border_bottom=22, **share_of_height(2))
+        plot.update(outline_line_color=theme.GREY, outline_line_alpha=0.3)
+        minutes = AdaptiveTicker(base=60, mantissas=[1, 2, 5, 10, 15, 30], min_interval=1, num_minor_ticks=0)
+        ticker = CompositeTicker(tickers=[AdaptiveTicker(max_interval=0.5, num_minor_ticks=0), minutes])
+        clock = LinearAxis(ticker=ticker, formatter=CustomJSTickFormatter(code=CLOCK), major_label_standoff=0)
+        plot.add_layout(clock, "below")
+        self.rows = RowLabels(plot, 11)
+        self.height = 260
+        """Of the frame, in pixels: it decides how many rows are named."""
         self._dark = False
         self._add_cells()
         self._add_marks()
         corner = {"x": Node.frame.left, "y": Node.frame.top, "anchor": "top_left", "x_offset": 6, "y_offset": -6}
         self._summary = Label(name="summary", text="", text_font=theme.FONT, text_font_size="13px", padding=4, **corner)
-        self._summary.background_fill_alpha = 0.8
+        self._summary.update(background_fill_alpha=0.8, border_line_width=0)
         plot.add_layout(self._summary)
 
     def _add_cells(self) -> None:
         plot = self.plot
-        self._image = source("trellis image", "image", "x", "y", "dw", "dh")
         self._mapper = LinearColorMapper(theme.depth(False), nan_color=(0, 0, 0, 0))
-        cells = plot.image("image", "x", "y", "dw", "dh", source=self._image, color_mapper=self._mapper)
-        self._bar = add_colour_bar(plot, self._mapper, TITLES["loss"])
+        self._raster = Raster(plot, "trellis image", self._mapper)
         self._step = source("frame length", "seconds")
         frame = CustomJSHover(args={"step": self._step}, code="return `${Math.floor(value / step.data.seconds[0])}`")
-        score = CustomJSHover(code="return Number.isFinite(value) ? value.toFixed(3) : 'none'")
-        tooltips = [
-            ("time", "$snap_x{0.00} s"),
-            ("frame", "$x{custom}"),
-            ("state", "$y{0}"),
-            ("value", "@image{custom}"),
-        ]
-        plot.add_tools(HoverTool(renderers=[cells], tooltips=tooltips, formatters={"$x": frame, "@image": score}))
+        tooltips = [("time", "$x{0.00} s"), ("frame", "$x{custom}"), ("state", "$y{0}"), ("value", "$sx{custom}")]
+        formatters = {"$x": frame, "$sx": self._raster.hover("far from any good path")}
+        plot.add_tools(HoverTool(renderers=[self._raster.renderer], tooltips=tooltips, formatters=formatters))
         self._arrows = source("back-pointers", "x_start", "y_start", "x_end", "y_end")
         self._arrow = Arrow(source=self._arrows, end=VeeHead(size=5, line_alpha=0, fill_alpha=0.5), line_alpha=0.35)
         plot.add_layout(self._arrow)
@@ -107,41 +116,34 @@ class TrellisPlot:
         """From the lowest to the topmost."""
         plot = self.plot
         self._bounds = {name: source(name, "xs", "ys") for name in ("band", "corridor")}
-        self._stripes = {name: source(name, "left", "right") for name in ("moved", "differs")}
+        self._stripes = {name: source(name, "left", "right") for name in ("poor fit", "moved", "differs")}
         self._lines = {name: source(name, "x", "y") for name in ("before", "best path", *OVERLAYS)}
-        self._points = {name: source(name, "x", "y", "size") for name in ("skip", "tie", "torchaudio’s fault")}
-        for name, data in self._bounds.items():
-            plot.multi_line("xs", "ys", source=data, **_line_style(name, 1.5))
+        self._points = {name: source(name, "x", "y", "size") for name in ("pin", "skip", "tie", "torchaudio’s fault")}
+        self._windows, self._cell = (source(name, *SIDES) for name in ("window", "selected cell"))
         for name, data in self._stripes.items():
-            plot.vstrip(
-                "left", "right", source=data, color=MARKS[name][1], fill_alpha=0.17, line_alpha=0.3, tags=[name]
-            )
-        self._halo = plot.line(source=self._lines["best path"], **_line_style("best path", 5), line_alpha=0.7)
-        plot.line(source=self._lines["before"], color=theme.MOVED, line_width=2, tags=["moved"])
+            fill = {"fill_color": MARKS[name][1], "fill_alpha": 0.13, "line_color": MARKS[name][1], "line_alpha": 0.3}
+            draw(plot, data, VStrip(x0="left", x1="right", tags=[name], **fill))
+        draw(plot, self._windows, Quad(**SIDES, fill_color=None, **_line_style("window", 1)))
+        for name, data in self._bounds.items():
+            draw(plot, data, MultiLine(**_line_style(name, 1.5)))
+        self._halo = Line(**_line_style("best path", 5), line_alpha=0.7)
+        draw(plot, self._lines["best path"], self._halo)
+        draw(plot, self._lines["before"], Line(line_color=theme.MOVED, line_width=2, tags=["moved"]))
         # Other paths lie under ours and are wider, so that both show where they agree.
         for name, width in (*((name, 6) for name in OVERLAYS), ("best path", 2.5)):
-            plot.line(source=self._lines[name], **_line_style(name, width))
+            draw(plot, self._lines[name], Line(**_line_style(name, width)))
         for name, data in self._points.items():
             style = {"marker": MARKS[name][0], "fill_color": MARKS[name][1], "line_color": "#333333", "line_width": 0.6}
-            plot.scatter("x", "y", size="size", source=data, tags=[name], **style)
+            draw(plot, data, Scatter(size="size", tags=[name], **style))
         self._numbers = source("cell numbers", "x", "y", "text", "colour", "backing")
-        self._digits = plot.text(
-            "x",
-            "y",
-            "text",
-            source=self._numbers,
-            anchor="center",
-            text_font_size="10px",
-            text_color="colour",
-            background_fill_alpha="backing",
-            padding=(2, 0),
-            border_radius=3,
-            text_font=value(theme.FONT),
-        )
-        self._cell = source("selected cell", "left", "right", "bottom", "top")
-        self._outline = plot.quad(
-            **{side: side for side in self._cell.data}, source=self._cell, fill_color=None, line_width=2
-        )
+        self._digits = text_glyph(10, text_color="colour", background_fill_alpha="backing", padding=(2, 0))
+        draw(plot, self._numbers, self._digits)
+        self._outline = Quad(**SIDES, fill_color=None, line_width=2)
+        draw(plot, self._cell, self._outline)
+        self._pending = source("pending", "left", "right")
+        self._veil = VStrip(x0="left", x1="right", fill_alpha=0.55, line_color=None, hatch_pattern="/")
+        self._veil.update(hatch_color=theme.GREY, hatch_alpha=0.45)
+        draw(plot, self._pending, self._veil)
 
     def hide(self, names: list[str]) -> None:
         for renderer in self.plot.renderers:
@@ -152,24 +154,24 @@ class TrellisPlot:
         self.rows.set_dark(dark)
         ink, paper = theme.ink(dark), theme.paper(dark)
         self._summary.update(text_color=ink, background_fill_color=paper)
-        self._halo.glyph.line_color = self._digits.glyph.background_fill_color = paper
-        self._outline.glyph.line_color = self._arrow.line_color = self._arrow.end.fill_color = ink
+        self._halo.line_color = self._digits.background_fill_color = self._veil.fill_color = paper
+        self._outline.line_color = self._arrow.line_color = self._arrow.end.fill_color = ink
 
     def show_rows(self, solution: Solution, rows: Frames) -> None:
         """Name each state when there is room, and otherwise the words."""
-        if rows[1] - rows[0] <= LABELLED_ROWS:
+        if rows[1] - rows[0] <= self.height // ROW_PIXELS:
             self.rows.show(range(*rows), [solution.state_label(state) for state in range(*rows)])
             return
         recording = solution.recording
         tokens = np.flatnonzero((solution.token_states >= rows[0]) & (solution.token_states < rows[1]))
-        if len(tokens) <= LABELLED_ROWS:
+        if len(tokens) <= self.height // ROW_PIXELS:
             self.rows.show(
                 solution.token_states[tokens].tolist(), [recording.label(recording.tokens[i]) for i in tokens]
             )
             return
         words = np.flatnonzero(np.diff(recording.word_tokens).ravel() > 0)
         states = solution.token_states[recording.word_tokens[words, 0]]
-        shown, gap, at = [], (rows[1] - rows[0]) / LABELLED_WORDS, np.searchsorted(states, rows[0])
+        shown, gap, at = [], (rows[1] - rows[0]) * WORD_PIXELS / self.height, np.searchsorted(states, rows[0])
         while at < len(words) and states[at] < rows[1]:
             shown.append(at)
             at = np.searchsorted(states, states[at] + gap)
@@ -177,21 +179,15 @@ class TrellisPlot:
 
     def show_scene(self, scene: Scene, solution: Solution) -> None:
         step = solution.recording.frame_seconds
-        (first, stop), (low, high) = scene.frames, scene.rows
-        self._image.data = {
-            "image": [scene.image],
-            "x": [first * step],
-            "y": [low - 0.5],
-            "dw": [(stop - first) * step],
-            "dh": [high - low],
-        }
+        (first, stop), low = scene.frames, scene.rows[0]
+        self._raster.show(scene.image, (first * step, stop * step), scene.rows)
         put(self._step, seconds=[step])
         faint, strong = _colour_range(scene)
         palette = theme.depth(self._dark)
         self._mapper.update(
             low=min(faint, strong), high=max(faint, strong), palette=palette if faint < strong else palette[::-1]
         )
-        self._bar.title = TITLES[scene.layer]
+        self._raster.bar.title = TITLES[scene.layer]
         if scene.numbered:
             rows, columns = np.nonzero(np.isfinite(scene.image))
             values = scene.image[rows, columns]
@@ -226,7 +222,7 @@ class TrellisPlot:
         wider = (max(frames[0] - 1, 0), min(frames[1] + 1, len(alignment.states)))
         self._draw("best path", Overlay(0, alignment.states), wider, step)
         self._draw("before", Overlay(0, solution.before) if len(solution.moved) else None, wider, step)
-        self._stripe("moved", solution.moved, frames, step)
+        self.show_stripe("moved", solution.moved, frames, step)
         for name, (low, high) in ("band", solution.band), ("corridor", solution.corridor):
             size, window = bin_size(frames, SHAPE[1] // 2), slice(*frames)
             edges = np.minimum(np.arange(frames[0], frames[1] + size, size), frames[1]).repeat(2)[1:-1] * step
@@ -240,7 +236,23 @@ class TrellisPlot:
         at, states = solution.skip_frames, solution.token_states[solution.skipped]
         shown = thin(at, states, frames, rows, (PIXELS // 5, 70))
         put(self._points["skip"], x=(at[shown] + 0.5) * step, y=states[shown], size=np.full(len(shown), 9))
+        at, tokens = pinned_cells(solution)
+        shown = thin(at, solution.token_states[tokens], frames, rows, (PIXELS // 12, 30))
+        sizes = np.where(np.isin(tokens[shown], list(solution.settings.own_pins)), 12, 7)
+        put(self._points["pin"], x=(at[shown] + 0.5) * step, y=solution.token_states[tokens[shown]], size=sizes)
+        left, right, bottom, top = windows_of(solution, frames).T
+        put(self._windows, left=left * step, right=right * step, bottom=bottom - 0.5, top=top - 0.5)
+        stale = [] if solution.fresh is None else [frames[0], *np.clip(solution.fresh.frames, *frames), frames[1]]
+        stale_runs = np.reshape(stale, (-1, 2))
+        left, right = stale_runs[stale_runs[:, 0] < stale_runs[:, 1]].T
+        put(self._pending, left=left * step, right=right * step)
         self._summary.text = _summary(solution)
+
+    def pin_near(self, seconds: float, row: float, reach: tuple[float, float]) -> tuple[float, int] | None:
+        """The time and the state of a drawn pin within so many seconds and rows."""
+        x, y = (np.asarray(self._points["pin"].data[axis]) for axis in "xy")
+        near = np.flatnonzero((abs(x - seconds) <= reach[0]) & (abs(y - row) <= reach[1]))
+        return (float(x[near[0]]), int(y[near[0]])) if len(near) else None
 
     def show_ties(self, ties: TieMarks | None, step: float) -> None:
         within_cell = 0.85 if len(self._numbers.data["x"]) else 0.5  # beside the number, if there is one
@@ -261,7 +273,7 @@ class TrellisPlot:
                 *(overlay.differing for overlay in overlays.values() if overlay.differing is not None),
             ]
         )
-        self._stripe("differs", differing[np.argsort(differing[:, 0])], frames, step)
+        self.show_stripe("differs", differing[np.argsort(differing[:, 0])], frames, step)
 
     def show_cell(self, cell: tuple[int, int] | None, step: float) -> None:
         if cell is None:
@@ -282,7 +294,7 @@ class TrellisPlot:
             at = sample_frames(shared, PIXELS)
             put(self._lines[name], x=(at + 0.5) * step, y=path.states[at - path.first_frame].astype(np.int32))
 
-    def _stripe(self, name: str, ranges: np.ndarray, frames: Frames, step: float) -> None:
+    def show_stripe(self, name: str, ranges: np.ndarray, frames: Frames, step: float) -> None:
         shown = visible_runs(ranges, frames, PIXELS // 4) * step
         put(self._stripes[name], left=shown[:, 0], right=shown[:, 1])
 
@@ -304,6 +316,12 @@ def _colour_range(scene: Scene) -> tuple[float, float]:
 
 
 def _summary(solution: Solution) -> str:
+    if (fresh := solution.fresh) is not None:
+        if fresh.frames[0] >= fresh.frames[1]:
+            return "aligning…"
+        span = " to ".join(text.minutes(frame * solution.recording.frame_seconds) for frame in fresh.frames)
+        standing = "up to date" if fresh.exact else "provisional"
+        return f"{span} is {standing}, score {text.number(fresh.score, 2)}  ·  the rest follows"
     parts = [
         f"score {text.number(solution.alignment.score, 2)}",
         f"{text.count(len(solution.skipped), 'token')} skipped",

@@ -16,6 +16,7 @@ ARROWED = (70, 48)
 TIE_CELLS = 12_000
 """With more cells in view, only the ties on the best path are marked: skips make so many that they hide it."""
 TIE_GRID = (220, 70)
+MAX_WINDOWS = 300
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,17 @@ def ties_of(solution: Solution, frames: Frames, rows: Frames) -> TieMarks:
     order = np.lexsort((~faulty, ~on_path))
     kept = order[thin(at[order], states[order], frames, rows, TIE_GRID)]
     return TieMarks(at[kept], states[kept], faulty[kept], on_path[kept])
+
+
+def windows_of(solution: Solution, frames: Frames) -> np.ndarray:
+    """Rows of (first frame, stop frame, first state, stop state) for the windows that hold words and are in view."""
+    given = solution.trellis.options.get("windows")
+    first, stop, start, end = np.array(() if given is None else given, np.int64).reshape(-1, 4).T
+    words_before = np.searchsorted(solution.recording.word_tokens[:, 0], [first, stop])
+    shown = np.flatnonzero((words_before[0] < words_before[1]) & (end > frames[0]) & (start < frames[1]))
+    shown = shown[:: len(shown) // MAX_WINDOWS + 1]
+    states = solution.token_states
+    return np.column_stack([start[shown], end[shown], states[first[shown]], states[stop[shown] - 1] + 1])
 
 
 def _fits(frames: Frames, rows: Frames, limit: tuple[int, int]) -> bool:

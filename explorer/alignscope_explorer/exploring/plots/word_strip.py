@@ -1,98 +1,117 @@
-"""The strip of words between the two heatmaps."""
+"""The lanes between the two heatmaps. Heights are in pixels, and 0 is the middle of the words."""
+
+from collections.abc import Mapping
 
 import numpy as np
-from bokeh.core.properties import value
-from bokeh.models import HoverTool, Range1d
+from bokeh.models import ColumnDataSource, HoverTool, Quad, Range1d, Scatter
 
-from alignscope_explorer.exploring.plots.plotting import PIXELS, put, source, time_figure
-from alignscope_explorer.state.pooling import Frames, thin, visible_runs
-from alignscope_explorer.state.solution import Solution
+from alignscope_explorer.exploring.plots.lanes import Boxes, Lanes
+from alignscope_explorer.exploring.plots.lettering import placed
+from alignscope_explorer.exploring.plots.plotting import PIXELS, RowLabels, draw, put, source, text_glyph, time_plot
 from alignscope_explorer.ui import theme
 
-MAX_WORDS = 400
-LETTER_PIXELS = 6.1
+LANE, HALF_BOX = 18, 8
+HEARD, FIT_FOOT, FIT_HEIGHT = LANE, 30, 22
+DROPPED = -LANE
+BORDER = 2
+THINNEST_BAR = 3
+BOX_COLUMNS = ("left", "right", "bottom", "top", "colour", "word", "about")
 
 
 class WordStrip:
-    """Words are boxes. Dropped ones hang below, where the path passes them. Too many to tell apart become a band."""
+    """From the top: the fit, what was heard, the words, the dropped words, and then whatever else there is to show."""
 
     def __init__(self, time: Range1d) -> None:
-        plot = self.plot = time_figure("words", time, sizing_mode="stretch_width", height=50, min_border=2)
+        plot = self.plot = time_plot("words", time, sizing_mode="stretch_width", min_border=BORDER)
+        plot.outline_line_width = 0
         self.width = PIXELS
-        """Of the frame, in pixels: it decides which words have room."""
-        plot.axis.visible = False
-        plot.outline_line_color = None
-        self._boxes = source("word boxes", "left", "right", "colour", "word", "about")
+        """Of the frame: it decides which labels have room."""
+        self._words, self._lanes = source("word boxes", *BOX_COLUMNS), source("lane boxes", *BOX_COLUMNS)
+        self._word_names, self._lane_names = (
+            source(f"{of} names", "x", "y", "text", "alpha") for of in ("word", "lane")
+        )
         self._dropped = source("dropped words", "x", "word", "about")
-        self._names = source("word names", "x", "y", "text")
-        boxes = plot.quad("left", "right", 1, 0.44, source=self._boxes, color="colour", fill_alpha=0.25, line_alpha=0.7)
-        dropped = plot.scatter("x", 0.36, source=self._dropped, marker="triangle", size=10, color=theme.SKIP)
-        self._text = plot.text("x", "y", "text", source=self._names, anchor="center", text_font_size="11px")
-        self._text.glyph.text_font = value(theme.FONT)
-        plot.add_tools(HoverTool(renderers=[boxes, dropped], tooltips="<b>@word</b> @about"))
+        self._bars = source("fit", "left", "right", "top", "colour", "fit", "text", "heard")
+        sides = {"left": "left", "right": "right"}
+        box = Quad(**sides, bottom="bottom", top="top", fill_color="colour", line_color="colour")
+        box.update(fill_alpha=0.22, line_alpha=0.7)
+        mark = Scatter(x="x", y=DROPPED + 6, marker="triangle", size=8, fill_color=theme.SKIP, line_color=theme.SKIP)
+        hovered = [draw(plot, self._words, box), draw(plot, self._lanes, box), draw(plot, self._dropped, mark)]
+        plot.add_tools(HoverTool(renderers=hovered, tooltips="<b>@word</b> @about"))
+        track = {**sides, "bottom": FIT_FOOT, "line_color": None}
+        tracks = draw(plot, self._bars, Quad(**track, top=FIT_FOOT + FIT_HEIGHT, fill_color="colour", fill_alpha=0.12))
+        draw(plot, self._bars, Quad(**track, top="top", fill_color="colour"))
+        tooltips = [("fit", "@fit{0.00}"), ("text", "@text"), ("heard", "@heard")]
+        plot.add_tools(HoverTool(renderers=[tracks], tooltips=tooltips))
+        self._text = text_glyph(11, text_alpha="alpha")
+        for names in self._word_names, self._lane_names:
+            draw(plot, names, self._text)
+        self._rows = RowLabels(plot, 11)
+        self._arrange({})
 
     def set_dark(self, dark: bool) -> None:
-        self._text.glyph.text_color = theme.ink(dark)
+        self._text.text_color = theme.ink(dark)
+        self._rows.set_dark(dark)
 
-    def show(self, solution: Solution, frames: Frames, selected: int | None) -> None:
-        starts, ends, step = solution.word_starts, solution.word_ends, solution.recording.frame_seconds
-        words, per_frame = solution.recording.words, self.width / (frames[1] - frames[0])
-        kept = np.flatnonzero((starts >= 0) & (ends > frames[0]) & (starts < frames[1]))
-        dropped = solution.dropped_words
-        at = solution.word_frames[dropped]
-        dropped = dropped[thin(at, np.zeros_like(at), frames, (0, 1), (PIXELS // 6, 1))]
-        at = solution.word_frames[dropped] + 0.5
-        put(self._dropped, x=at * step, word=[words[word] for word in dropped], about=["dropped"] * len(dropped))
+    def show_words(self, words: Boxes, dropped: tuple[np.ndarray, list[str]], view: tuple[float, float]) -> None:
+        """Everything that follows a slider while it is dragged."""
+        times, texts = dropped
+        put(self._dropped, x=times, word=texts, about=["dropped"] * len(texts))
+        _put_boxes(self._words, {0: words})
+        self._put_names(self._word_names, {0: words, DROPPED - 3: Boxes(np.c_[times, times], texts)}, view)
 
-        if len(kept) > MAX_WORDS:
-            band = visible_runs(np.column_stack([starts[kept], ends[kept]]), frames, PIXELS // 2) * step
-            about = {"colour": theme.GREY, "word": "", "about": "Zoom in to see the words"}
-            put(
-                self._boxes,
-                left=band[:, 0],
-                right=band[:, 1],
-                **{name: [text] * len(band) for name, text in about.items()},
-            )
-            put(self._names, x=[], y=[], text=[])
-            return
-        left, right = starts[kept] * step, ends[kept] * step
-        colours = np.where(
-            kept == selected, theme.SELECTED, np.where(solution.moved_words[kept], theme.MOVED, theme.GREY)
-        )
-        about_each = [f"{start:.2f} to {end:.2f} s" for start, end in zip(left, right, strict=True)]
+    def show_lanes(self, lanes: Lanes, other: tuple[str, Boxes] | None, view: tuple[float, float]) -> None:
+        named = [other, lanes.phones and ("phones", lanes.phones), *lanes.speakers.items()]
+        below = {DROPPED - 2 - LANE * place: lane for place, lane in enumerate(filter(None, named), 1)}
+        self._arrange({y: name for y, (name, _) in below.items()})
+        boxes = {HEARD: lanes.heard} | {y: lane for y, (_, lane) in below.items()}
+        _put_boxes(self._lanes, boxes)
+        self._put_names(self._lane_names, boxes, view)
+
+        bars = lanes.bars
+        lacking = np.maximum(THINNEST_BAR * (view[1] - view[0]) / self.width - np.diff(bars.spans)[:, 0], 0)
         put(
-            self._boxes,
-            left=left,
-            right=right,
-            colour=colours.tolist(),
-            word=[words[word] for word in kept],
-            about=about_each,
+            self._bars,
+            left=bars.spans[:, 0] - lacking / 2,
+            right=bars.spans[:, 1] + lacking / 2,
+            top=FIT_FOOT + 1 + (FIT_HEIGHT - 1) * (1 - np.array(bars.fits)),
+            colour=bars.colours,
+            fit=bars.fits,
+            text=bars.texts,
+            heard=bars.heard,
         )
 
-        middles = (np.maximum(starts[kept], frames[0]) + np.minimum(ends[kept], frames[1])) / 2
-        widths = (ends[kept] - starts[kept]) * per_frame
-        above = _with_room(middles * per_frame, [words[word] for word in kept], widths)
-        # Below go the dropped words, and then those that found no room in their boxes.
-        rest = np.setdiff1d(np.arange(len(kept)), above) if len(kept) < MAX_WORDS // 8 else np.empty(0, int)
-        others, centres = np.append(dropped, kept[rest]), np.append(at, middles[rest])
-        below = _with_room(
-            centres * per_frame,
-            [words[word] for word in others],
-            np.append(np.full(len(dropped), PIXELS), widths[rest]),
-        )
-        put(
-            self._names,
-            x=np.append(middles[above], centres[below]) * step,
-            y=[0.72] * len(above) + [0.14] * len(below),
-            text=[words[word] for word in (*kept[above], *others[below])],
-        )
+    def _arrange(self, below: Mapping[int, str]) -> None:
+        names = {FIT_FOOT + FIT_HEIGHT // 2: "misfit", HEARD: "heard", 0: "text", DROPPED - 1: "dropped", **below}
+        self._rows.show(list(names), list(names.values()))
+        low, high = min(names) - LANE // 2, FIT_FOOT + FIT_HEIGHT
+        self.plot.y_range.update(start=low, end=high)
+        self.plot.height = high - low + 2 * BORDER
+
+    def _put_names(self, target: ColumnDataSource, lanes: Mapping[int, Boxes], view: tuple[float, float]) -> None:
+        scale, rows = self.width / (view[1] - view[0]), []
+        for y, boxes in lanes.items():
+            if boxes.hint:
+                rows.append((sum(view) / 2, y, boxes.hint, 0.55))
+            elif any(boxes.texts):
+                shown, middles = placed((boxes.spans.clip(*view) - view[0]) * scale, boxes.texts, self.width)
+                rows += [
+                    (view[0] + x / scale, y, boxes.texts[at], 1.0)
+                    for at, x in zip(shown, middles.tolist(), strict=True)
+                ]
+        put(target, **{name: [row[at] for row in rows] for at, name in enumerate(("x", "y", "text", "alpha"))})
 
 
-def _with_room(centres: np.ndarray, texts: list[str], widths: np.ndarray) -> list[int]:
-    """The labels that can be written without touching, in pixels. Those that fit their `widths` best go first."""
-    halves = np.array([len(text) for text in texts]) * LETTER_PIXELS / 2 + 1.5
-    shown: list[int] = []
-    for label in np.argsort(-widths / halves, kind="stable").tolist():
-        if (np.abs(centres[shown] - centres[label]) >= halves[shown] + halves[label]).all():
-            shown.append(label)
-    return shown
+def _put_boxes(target: ColumnDataSource, lanes: Mapping[int, Boxes]) -> None:
+    spans = np.concatenate([boxes.spans for boxes in lanes.values()])
+    heights = np.repeat(list(lanes), [len(boxes.spans) for boxes in lanes.values()]).astype(np.int32)
+    put(
+        target,
+        left=spans[:, 0].copy(),
+        right=spans[:, 1].copy(),
+        bottom=heights - HALF_BOX,
+        top=heights + HALF_BOX,
+        colour=[colour for boxes in lanes.values() for colour in boxes.colours],
+        word=[word for boxes in lanes.values() for word in boxes.texts],
+        about=[about for boxes in lanes.values() for about in boxes.about],
+    )
