@@ -1,14 +1,15 @@
 """A two-voice conversation, cut together from read speech, of which each voice is also known alone."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import soundfile
+import soxr
 
-from alignscope import annotation
+from alignscope import annotation, speech
 from alignscope.annotation.model import Utterance
 
 RATE = 16_000
@@ -33,6 +34,41 @@ def phrases(data: Path, reader: str) -> Iterator[tuple[str, np.ndarray]]:
             start, end = max(0, words[first][1] - PAUSE / 2), words[stop - 1][2] + PAUSE / 2
             if "<" not in text:
                 yield text, samples[round(start * RATE) : round(end * RATE)]
+
+
+def example_phrases(speed: float) -> Iterator[tuple[str, np.ndarray]]:
+    """The lines of the shipped example, in a voice that is lower and slower or higher and faster."""
+    samples = soxr.resample(speech.Audio(speech.examples.AUDIO).read(rate=RATE), RATE * speed, RATE)
+    aligned = speech.align_recording(speech.examples.speech()).annotation
+    for _, line in groupby((word for word in aligned.words if word.span), lambda word: word.line):
+        words = list(line)
+        start, end = (round(time / speed * RATE) for time in (words[0].start - PAUSE / 2, words[-1].end + PAUSE / 2))
+        yield " ".join(word.text for word in words), samples[max(start, 0) : end]
+
+
+def made_up() -> Conversation:
+    """For where there are no real recordings: two voices say the example's lines in turn, with one overlap."""
+    turns = zip(example_phrases(1.0), example_phrases(0.88), strict=True)
+    voices, utterances, start = np.zeros((30 * RATE, 2)), [], 0.3
+    for number, (text, samples) in enumerate(phrase for pair in turns for phrase in pair):
+        voices[round(start * RATE) :][: len(samples), number % 2] = samples
+        end = start + len(samples) / RATE
+        utterances.append(Utterance(text, round(start, 2), round(end, 2), list(VOICES)[number % 2]))
+        start = end + (-0.25 if number == 2 else 0.4)
+    voices = voices[: round(start * RATE)]
+    return Conversation(voices + np.random.default_rng(0).normal(0, 2e-4, voices.shape), tuple(utterances))
+
+
+def write_call(path: Path, talk: Conversation, copies: int = 1) -> None:
+    """Both voices on one channel, over and over, with the utterances beside it as STM."""
+    mixed = talk.voices.sum(1).astype(np.float32)
+    soundfile.write(path, np.tile(mixed / max(np.abs(mixed).max(), 1), copies), RATE)
+    lines = (
+        f"call 1 {each.speaker} {each.start + shift:.2f} {each.end + shift:.2f} {each.text}\n"
+        for shift in np.arange(copies) * len(mixed) / RATE
+        for each in sorted(talk.utterances, key=lambda each: each.start)
+    )
+    path.with_suffix(".stm").write_text("".join(lines), "utf-8")
 
 
 def conversation(data: Path, seconds: float, seed: int = 0) -> Conversation:

@@ -5,16 +5,19 @@ import resource
 import shutil
 import signal
 import sqlite3
+import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
+from benchmarks.conversation import made_up, write_call
 from benchmarks.review import write_repeated
 from playwright.sync_api import expect
 
 from alignscope import annotation
-from alignscope.annotation.review import STORE_NAME
+from alignscope.annotation.review import STORE_NAME, Store
 from alignscope.speech import examples
 from browser.pages import Bench
 
@@ -80,6 +83,101 @@ def test_a_whole_review_by_keyboard_typed_without_a_pause(bench):
     exported = annotation.loads(download.value.path().read_bytes(), download.value.suggested_filename)
     assert [word.text for word in exported.words] == text.split()
     assert exported.words[3].span == pytest.approx(bench.stored("made").span)
+
+
+@pytest.fixture
+def call(tmp_path):
+    """The real call if it is there, and a word that each of its two speakers says first."""
+    real = Path(__file__).resolve().parents[3] / "shared" / "data" / "call"
+    if real.is_dir():
+        for suffix in ".flac", ".stm":
+            shutil.copyfile(real / f"call{suffix}", tmp_path / f"talk{suffix}")
+        return tmp_path, "Jersey", "Texas"
+    write_call(tmp_path / "talk.wav", made_up())
+    return tmp_path, "computer", "lighthouse"
+
+
+def tiers_in_praat(path):
+    """Each tier's labelled intervals, as a script finds them."""
+    script = Path(__file__).parents[1] / "annotation" / "fixtures" / "list.praat"
+    command = ["praat", "--run", "--utf8", "--no-pref-files", f"--pref-dir={path.parent}", script, path, ""]
+    tiers = {}
+    for kind, *row in (row.split("¦") for row in subprocess.check_output(command, encoding="utf-8").split("¶\n")):
+        if kind == "tier":
+            intervals = tiers[row[0]] = []
+        elif kind == "interval" and row[2]:
+            intervals.append((row[2], pytest.approx(float(row[0])), pytest.approx(float(row[1]))))
+    return tiers
+
+
+def test_both_speakers_words_and_phones_are_corrected_and_leave_as_one_textgrid(call, serve, new_page):
+    folder, first, second = call
+    url = f"{serve(folder).url}?view=review"
+    bench = Bench(new_page(url), folder)
+
+    def word(text):
+        return next(entry.word for entry in bench.entries if entry.word.text.startswith(text))
+
+    bench.find(first)
+    one = word(first)
+    bench.press("y", "d", "ArrowRight", "Control+ArrowRight", "e", "'AX'", "Enter", "Escape", "]", "ArrowLeft")
+    bench.find(second)
+    if word(second).speaker == one.speaker:  # the made-up voices say the same
+        bench.do("ArrowDown", "e", "'beacon'", "Enter")
+        second = "beacon"
+    two = word(second)
+    bench.press("Shift+E", "'T EH1 K S IH0 Z'", "Enter", "[", "Shift+ArrowRight", "Alt+ArrowUp", "Delete")
+    bench.do("Escape", "Alt+ArrowRight", "Shift+S", "Enter")
+    expect(bench.saved).to_have_text("Saved")
+    expect(bench.alert).to_be_empty()
+    assert (word(first).phones[1].text, word(first).phones[1].end) == ("AX", pytest.approx(one.phones[1].end + 0.006))
+    assert (word(first).end, word(second).start) == pytest.approx((one.end - 0.005, two.start + 0.025))
+    assert len(word(second).phones) == 5
+    given = [entry for entry in bench.entries if entry.speaker_by]
+    assert [(entry.original_speaker, entry.word.speaker) for entry in given] == [(two.speaker, one.speaker)]
+
+    # The mouse takes a phone in its row. While it holds an edge, another tab nudges that edge.
+    bench.find(first)
+    phone, other = word(first).phones[2], Bench(new_page(url), folder)
+    bench.root.evaluate("(root) => root.bench.run('zoom_selection')")
+    lane = bench.root.evaluate("(root, name) => root.bench.scene.tiers.speakers.indexOf(name)", one.speaker)
+    down = bench.root.evaluate(
+        "({ bench: { editor: { lanes } } }, n) => lanes.speakers[n].top - lanes.speech.top", lane
+    )
+    x, y = bench.point((phone.start + phone.end) / 2, "speech")
+    bench.page.mouse.click(x, y + down)
+    expect(bench.selected).to_have_text(phone.text)
+    bench.drag(phone.start, phone.start - 0.01)
+    assert (edge := word(first).phones[2].start) == pytest.approx(phone.start - 0.01, abs=0.002)
+    bench.page.mouse.move(*bench.point(edge))
+    bench.page.mouse.down()
+    bench.page.mouse.move(*bench.point(edge - 0.008), steps=3)
+    other.root.evaluate("(root) => root.bench.refresh()")
+    other.find(first)
+    other.do("y", "d", "ArrowRight")
+    bench.root.evaluate("(root) => root.bench.refresh()")
+    bench.do()
+    bench.page.mouse.up()
+    expect(bench.alert).to_contain_text("changed in another tab")
+    assert word(first).phones[2].start == pytest.approx(edge + 0.005)
+
+    other.page.set_viewport_size({"width": 820, "height": 700})
+    for part in other.root.locator(".title"), other.root.get_by_role("button", name="Export"):
+        expect(part).to_be_in_viewport(ratio=1)
+        assert part.evaluate("(element) => element.scrollWidth <= element.clientWidth")
+    with other.page.expect_download() as download:
+        other.do("x", "Enter")
+    download.value.save_as(path := folder / "out" / download.value.suggested_filename)
+    assert path.name == "talk.TextGrid"
+    if not shutil.which("praat"):
+        pytest.skip("needs Praat to read the export")
+    tiers, stored = tiers_in_praat(path), Store(folder).open("talk").document.annotation()
+    assert list(tiers)[:4] == [f"{name} - {unit}" for name in stored.speakers for unit in ("words", "phones")]
+    for speaker in stored.speakers:
+        words = [word for word in stored.words if word.speaker == speaker and word.span]
+        assert tiers[f"{speaker} - words"] == [(word.text, *word.span) for word in words]
+        assert tiers[f"{speaker} - phones"] == [(p.text, p.start, p.end) for word in words for p in word.phones]
+        assert all(word.phones and (word.phones[0].start, word.phones[-1].end) == word.span for word in words)
 
 
 def test_a_mouse_drag_moves_a_shared_boundary_and_with_shift_opens_a_pause(bench):

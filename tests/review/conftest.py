@@ -3,10 +3,12 @@ import shutil
 import time
 
 import pytest
+from benchmarks.conversation import made_up, write_call
 from benchmarks.review import write_repeated
 
 from alignscope.speech import examples
 from alignscope_explorer.review import ReviewView
+from alignscope_explorer.state import uploads
 from alignscope_explorer.state.state import State
 from alignscope_explorer.state.workspace import Workspace
 
@@ -25,14 +27,26 @@ def folder(tmp_path, monkeypatch):
     shutil.rmtree(folder, ignore_errors=True)
 
 
+@pytest.fixture
+def call(tmp_path):
+    """A folder with a conversation of A and B, who each say the example's lines. The built-in model gives it phones."""
+    (tmp_path / "calls").mkdir()
+    write_call(tmp_path / "calls/call.wav", made_up())
+    return tmp_path / "calls"
+
+
 class Visitor:
     """Sends a view the requests that the browser would, and keeps the last scene."""
 
-    def __init__(self, folder, state=None):
-        self.state = state or State(view="review", workspace=Workspace(folder))
+    def __init__(self, folder, state=None, login=None):
+        self.state = state or State(view="review", workspace=Workspace(folder, visitor=uploads.Visitor(login)))
         self.view = ReviewView(self.state)
         self.scene = {}
+        self.settle()
+
+    def settle(self):
         self.wait(lambda: not self.scene["waiting"] and not self.aligning)
+        self.send("refresh")
 
     @property
     def aligning(self):
@@ -60,6 +74,10 @@ class Visitor:
 
     def word(self, text):
         return next(word for word in self.view.annotation.words if word.text.startswith(text))
+
+    @property
+    def entry(self):
+        return self.view._session.entry
 
     @property
     def selected(self):

@@ -130,11 +130,13 @@ def test_a_review_keeps_its_settings_and_says_so_until_it_is_aligned_again(visit
     visitor.do("accept", in_time=True)
     other = visit(None, page(folder, "view=review&recording=once", model="no/such-model"))
     assert "--model facebook/wav2vec2-base-960h" in other.scene["warnings"][0][1]
-    assert other.view._session.desk.realigner.emissions.model == "facebook/wav2vec2-base-960h"
+    assert other.view._session.desk.aligner().emissions.model == "facebook/wav2vec2-base-960h"
 
     other = visit(None, page(folder, "view=review&recording=once", verbatim=True))
     assert "no --verbatim" in other.scene["warnings"][0][1] and not other.word("old").span
-    assert other.do("align_again")["warnings"] == []
+    other.do("align_again")
+    other.settle()
+    assert other.scene["warnings"] == []
     assert other.word("old").span and other.word("story").span == span
     assert "with --verbatim" in visitor.do("refresh")["warnings"][0][1]
 

@@ -3,7 +3,7 @@ from collections import Counter
 from pathlib import Path
 
 from alignscope_explorer.review.commands import COMMANDS
-from alignscope_explorer.review.keys import key_table
+from alignscope_explorer.review.keys import KEYS, key_table
 from alignscope_explorer.review.widget import BROWSER
 
 
@@ -16,6 +16,14 @@ def test_every_key_runs_a_command_on_the_server_or_in_the_browser():
     assert {key["command"] for key in key_table()} - set(COMMANDS) - local == {"help", "escape"}
 
 
-def test_the_manual_lists_every_key():
+def manual_tables():
+    def table(group, keys):
+        rows = (f"| {' or '.join(f'`{name}`' for name in key.shown)} | {key.help} |\n" for key in keys)
+        return f"| {group} | |\n|---|---|\n{''.join(rows)}"
+
+    return "\n".join(table(*group) for group in KEYS.items())
+
+
+def test_the_manual_has_the_table_of_keys():
     manual = (Path(__file__).parents[2] / "docs" / "reviewing.md").read_text("utf-8")
-    assert [name for key in key_table() for name in key["shown"] if f"`{name}`" not in manual] == []
+    assert manual_tables() in manual, f"The keys in the manual should read:\n\n{manual_tables()}"

@@ -12,6 +12,7 @@ import pytest
 
 from alignscope import annotation
 from alignscope.annotation import Interval, Tier
+from alignscope.annotation.model import by_speaker
 from alignscope.annotation.review import Store
 from alignscope.speech import examples
 from alignscope_explorer.review.commands import COMMANDS
@@ -243,6 +244,8 @@ def test_any_run_of_keys_is_served_or_refused_in_plain_words_and_no_boundaries_c
         mark = random.choice([None, None, sorted(random.uniform(0, 9) for _ in range(2))])
         scene = visitor.send(key["command"], mark, **key["arguments"], **text)
         assert scene["failure"] is None or scene["failure"]["refusal"], key
-        times = [time for word in visitor.view.annotation.words for time in word.span or ()]
-        assert times == sorted(times), key
+        words = visitor.view.annotation.words
+        for own in by_speaker(words).values():
+            times = [time for index in own for time in words[index].span or ()]
+            assert times == sorted(times), key
     assert Store(folder).open(scene["title"]).document.annotation() == visitor.view.annotation

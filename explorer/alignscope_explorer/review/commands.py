@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from alignscope_explorer.review import corrections, menus, navigation
+from alignscope_explorer.review import corrections, menus, navigation, phones
 from alignscope_explorer.review.session import Session
 
 _FUNCTIONS: list[Callable[..., None]] = [
@@ -13,6 +13,7 @@ _FUNCTIONS: list[Callable[..., None]] = [
     navigation.step_list,
     navigation.row,
     navigation.show_list,
+    navigation.sort_files,
     navigation.search,
     navigation.compare,
     navigation.accept,
@@ -28,6 +29,7 @@ _FUNCTIONS: list[Callable[..., None]] = [
     corrections.rename,
     corrections.insert,
     corrections.adopt,
+    corrections.give,
     corrections.delete,
     corrections.unspoken,
     corrections.release,
@@ -37,6 +39,10 @@ _FUNCTIONS: list[Callable[..., None]] = [
     corrections.align_again,
     corrections.undo,
     corrections.redo,
+    phones.take_phones,
+    phones.step_row,
+    phones.pronounce,
+    phones.pronunciations,
     menus.alternatives,
     menus.export,
     menus.set_aside,

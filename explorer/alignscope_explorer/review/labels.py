@@ -12,6 +12,10 @@ def kind(entry: Entry) -> str:
     return "accepted" if entry.reviewed and entry.word.status in ("aligned", "estimated") else entry.word.status
 
 
+def pronunciation(word: Word) -> str:
+    return " ".join(phone.text for phone in word.phones)
+
+
 def reason(entry: Entry, heard: str = "") -> str:
     """A few words on why a word stands where it does in a list."""
     word = entry.word
@@ -29,6 +33,11 @@ def reason(entry: Entry, heard: str = "") -> str:
     if spread >= UNSURE_SECONDS:
         return f"± {spread * 1000:.0f} ms"
     return "" if word.review_priority is None else f"priority {word.review_priority:.2f}"
+
+
+def what_was_done(entry: Entry) -> str:
+    """To a word whose edits were set aside."""
+    return "deleted" if entry.deleted_by else "retyped" if entry.typed and not entry.reviewed else reason(entry)
 
 
 def difference(ours: Word, theirs: Word | None) -> str:

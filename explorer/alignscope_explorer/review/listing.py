@@ -1,18 +1,33 @@
 """The list beside the editor. Rows keep their places as they are reviewed, so Up returns to the last one."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from alignscope.annotation.review import Entry, Hit, ReviewProgress
+from alignscope.errors import InputError
+from alignscope.speech.fit import POOR
 from alignscope_explorer.review.labels import difference, reason
 from alignscope_explorer.review.open_review import OpenReview
 from alignscope_explorer.review.word_index import Id
+from alignscope_explorer.state.shelf import Shelf
 from alignscope_explorer.state.workspace import Workspace
 from alignscope_explorer.ui.text import minutes
 
 ROWS_BEFORE, ROWS_SHOWN = 30, 70
 HIT_LIMIT = 200
+
+_CHANGED = "Its audio or text changed since it was aligned. Opening it carries the edits over."
+_POOR = "The text is a poor fit to the audio."
+# The columns of the corpus table. Each puts first the files that need the most work.
+_ORDERS: dict[str, Callable[[ReviewProgress], float] | None] = {
+    "File": None,
+    "Reviewed": lambda file: file.reviewed / max(file.words, 1),
+    "Fit": lambda file: math.inf if file.fit is None else file.fit,
+    "Doubtful": lambda file: -file.doubtful,
+    "⚑": lambda file: -file.flagged,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,10 +124,20 @@ class FileQueue(Listing):
     def find(self) -> list[Place]:
         if (desk := self._desk()) is None:
             return []
-        words, name = desk.document.queue()[: len(self.places[: self.index + 1]) + HIT_LIMIT], desk.name
+        words, name = desk.outline.queue(self.index + 1 + HIT_LIMIT), desk.name
         doubtful = sum(entry.doubtful and not entry.word.flagged for entry in words)
         places = [Place(name, entry.id) for entry in words]
         return places[:doubtful] + [Place(name, key) for key in desk.outline.stretches] + places[doubtful:]
+
+    def show(self) -> dict[str, Any]:
+        shown = super().show()
+        if (desk := self._desk()) and len(desk.outline.speakers) > 1:
+            entries = (self.entry(self.places[index]) for index in shown["indices"])
+            rows = [
+                [*row, (entry and entry.word.speaker) or ""] for row, entry in zip(shown["rows"], entries, strict=True)
+            ]
+            shown |= {"columns": (*self.columns, "Who"), "rows": rows}
+        return shown
 
 
 class CorpusQueue(Listing):
@@ -175,13 +200,33 @@ class Disagreements(Listing):
 
 class Files(Listing):
     name, empty = "files", "The folder has no recordings."
-    columns = ("File", "Reviewed", "Doubtful", "⚑")
+    columns = tuple(_ORDERS)
+    sorted_by = columns[0]
 
     def find(self) -> list[Place]:
         self._workspace.scan()
         if self._workspace.is_corpus:
             self._workspace.shelves[0].align_all()
+        for shelf in self._workspace.shelves:
+            shelf.check_files()
         return [Place(name) for name in self._workspace.reviewable()]
+
+    def sort(self, column: str | None) -> None:
+        """By that column, or by the next. A file that could not be aligned fits worst of all."""
+        if column is None:
+            column = self.columns[(self.columns.index(self.sorted_by) + 1) % len(self.columns)]
+        if column not in _ORDERS:
+            raise InputError("The corpus table has no such column.")
+        progress, order = self._workspace.progress(), _ORDERS[column]
+
+        def rank(place: Place) -> float:
+            if order is None:
+                return 0.0
+            if column == "Fit" and any(place.name in shelf.problems for shelf in self._workspace.shelves):
+                return -math.inf
+            return order(progress[place.name]) if place.name in progress else math.inf
+
+        self.places, self.sorted_by = sorted(self.find(), key=rank), column
 
     def exists(self, place: Place) -> bool:
         return True
@@ -193,18 +238,32 @@ class Files(Listing):
         self.caption = (
             f"{len(known):,} of {len(self.places):,} files aligned, {reviewed:,} of {words:,} words reviewed."
         )
-        return super().show()
+        if changed := sum(len(shelf.changed & shelf.rows.keys()) for shelf in self._workspace.shelves):
+            self.caption += f" {changed:,} changed on disk."
+        return super().show() | {"sorted": self.sorted_by}
 
     def cells(self, place: Place) -> list[Any]:
         name, label = place.name, self._label(place)
-        if file := self._progress.get(name):
-            return [label, _bar(file), str(file.doubtful or ""), str(file.flagged or "")]
         shelf = next((shelf for shelf in self._workspace.shelves if name in shelf.rows), None)
-        if shelf is None:
-            return [label, "gone", "", ""]
-        if (working := shelf.working) and working[0] == name:
-            return [label, {"done": working[1], "text": "aligning"}, "", ""]
-        return [label, shelf.problems.get(name, "waiting" if shelf.is_offered(name) else "not opened"), "", ""]
+        if shelf and (file := self._progress.get(name)):
+            title = {"text": label, "mark": "changed", "why": _CHANGED} if name in shelf.changed else label
+            return [title, _bar(file), _fit(file), str(file.doubtful or ""), str(file.flagged or "")]
+        return [label, _standing(shelf, name)]
+
+
+def _standing(shelf: Shelf | None, name: str) -> Any:
+    """Of a file that has no review."""
+    if shelf is None:
+        return "gone"
+    if (working := shelf.working) and working[0] == name:
+        return {"done": working[1], "text": "aligning"}
+    return shelf.problems.get(name, "waiting" if shelf.is_offered(name) else "not opened")
+
+
+def _fit(file: ReviewProgress) -> Any:
+    if file.fit is None:
+        return ""
+    return f"{file.fit:.2f}" if file.fit >= POOR else {"text": "", "mark": f"{file.fit:.2f}", "why": _POOR}
 
 
 def _bar(file: ReviewProgress) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from alignscope.annotation.review.export import REPORT_NAME
 from alignscope.errors import InputError
 from alignscope.speech.pipeline import align_emissions
 from alignscope.speech.text.script import script_of
-from alignscope_explorer.review.labels import difference, reason
+from alignscope_explorer.review.labels import difference, what_was_done
 from alignscope_explorer.review.listing import Disagreements
 from alignscope_explorer.review.open_review import SecondOpinion
 from alignscope_explorer.review.session import Choice, Menu, Session
@@ -31,9 +31,9 @@ def highlight(session: Session, index: int) -> None:
 
 def alternatives(session: Session) -> None:
     desk, entry = session.open_desk, session.entry
-    if desk.realigner is None:
+    if (aligner := desk.aligner()) is None:
         raise InputError("Alternatives come from the model's scores, and this review has none.")
-    found = desk.realigner.alternatives(desk.document, entry.id)
+    found = aligner.alternatives(desk.document, entry.id)
     choices = [
         Choice(
             [difference(entry.word, other.word), f"{other.gap:.1f}"],
@@ -49,6 +49,7 @@ def alternatives(session: Session) -> None:
     choices.insert(0, Choice(["as it is", ""], partial(_edit, session, edits.accept, entry.id), entry.word.span))
     title = f"Other ways to align “{entry.word.text}”"
     session.menu = Menu(title, "↑ and ↓ play each in turn.", ["Start, end", "Score lost, nats"], choices, "Accept")
+    session.phone = None
     highlight(session, 1)
 
 
@@ -67,11 +68,11 @@ def comparisons(session: Session) -> None:
 
 def _compare(session: Session, name: str) -> None:
     desk = session.open_desk
-    desk.look_for_emissions()
     if name != OURS:
         other = read(desk.shelf.store.folder / name)
-    elif desk.emissions:
-        other = align_emissions(desk.emissions, script_of(desk.document.annotation().text), desk.settings).annotation
+    elif scores := desk.look_for_scores():
+        script = script_of(desk.document.annotation().text)
+        other = align_emissions(scores.emissions, script, desk.settings).annotation
     else:
         desk.shelf.hurry(desk.name)
         session.after_model = partial(_compare, session, name)
@@ -126,17 +127,26 @@ def set_aside(session: Session) -> None:
     document = session.open_desk.document
     choices = [
         Choice(
-            [e.word.text, minutes(e.word.start), reason(e)], partial(_edit, session, edits.restore, e.id), e.word.span
+            [entry.word.text, "stale" if entry.stale else minutes(entry.word.start), what_was_done(entry)],
+            partial(_edit, session, edits.restore, entry.id),
+            None if entry.stale else entry.word.span,  # other speech lies there now
+            partial(_edit, session, edits.discard, entry.id),
         )
-        for e in document.set_aside
+        for entry in document.set_aside
     ]
     if document.notice:
         choices.append(Choice(["Dismiss the notice", "", ""], partial(_edit, session, edits.dismiss_notice)))
     if not choices:
         session.say("No edit has been set aside.")
         return
-    caption = "These no longer fitted when the audio or the text changed. Choosing one puts it back."
-    session.menu = Menu("Edits set aside", caption * bool(document.set_aside), ["Word", "Time", ""], choices, "Choose")
+    caption = "These no longer fitted when the audio or the text changed. Enter restores one; Delete drops it."
+    if any(entry.stale for entry in document.set_aside):
+        caption += (
+            "\nA stale time is that of the earlier audio. Restored, it moves with its speech: listen to check it."
+        )
+    session.menu = Menu(
+        "Edits set aside", caption * bool(document.set_aside), ["Word", "Time", "Edit"], choices, "Choose"
+    )
     highlight(session, 0)
 
 

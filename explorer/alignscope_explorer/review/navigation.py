@@ -2,7 +2,7 @@
 
 from alignscope.annotation.review import Edge, edits
 from alignscope.errors import InputError
-from alignscope_explorer.review import menus
+from alignscope_explorer.review import menus, phones
 from alignscope_explorer.review.listing import LISTINGS, Disagreements, FileQueue, Files, Matches
 from alignscope_explorer.review.session import Session
 from alignscope_explorer.review.word_index import Id
@@ -10,11 +10,17 @@ from alignscope_explorer.review.word_index import Id
 ACCEPTED_AT_ONCE_SECONDS = 60.0
 
 
-def select(session: Session, id: Id | None = None, edge: Edge | None = None, play: bool = False) -> None:
+def select(
+    session: Session, id: Id | None = None, edge: Edge | None = None, play: bool = False, phone: int | None = None
+) -> None:
     if id is not None:
-        session.select(id, play=play)
+        view, session.phone = session.view, None
+        if isinstance(id, int) and phone is not None:
+            session.select_phone(id, phone, play=play)
+        else:
+            session.select(id, play=play)
         if edge:
-            session.effects.view = None  # a click on a boundary leaves the window where it is
+            session.view, session.effects.view = view, None  # a click on a boundary leaves the window where it is
     if edge:
         session.edge = edge
         if not session.view[0] < session.boundary < session.view[1]:
@@ -26,6 +32,9 @@ def other_edge(session: Session) -> None:
 
 
 def step(session: Session, step: int) -> None:
+    if session.phone is not None:
+        phones.step_phone(session, step)
+        return
     outline = session.open_desk.outline
     key = outline.nearest(sum(session.view) / 2) if session.cursor is None else outline.neighbour(session.cursor, step)
     if key is not None:
@@ -58,6 +67,13 @@ def show_list(session: Session, name: str) -> None:
     session.use_listing(session.new_listing(LISTINGS[name]))
 
 
+def sort_files(session: Session, column: str | None = None) -> None:
+    """By that column of the corpus table, or else by the next."""
+    files = session.listing if isinstance(session.listing, Files) else session.new_listing(Files)
+    files.sort(column)
+    session.use_listing(files)
+
+
 def search(session: Session, text: str) -> None:
     session.use_listing(session.new_listing(Matches, text))
 
@@ -79,6 +95,7 @@ def accept(session: Session, in_time: bool = False) -> None:
     else:
         if not isinstance(session.cursor, str):
             session.edit(edits.accept, session.entry.id)
+        session.phone = None
         if in_time:
             step(session, 1)
         else:
@@ -123,8 +140,8 @@ def accept_window(session: Session) -> None:
     ]
     if waiting := [entry.id for entry in inside if not (entry.reviewed or entry.word.flagged)]:
         session.edit(edits.accept, *waiting)
-    last = inside[-1].id if inside else session.cursor
-    if last is None or (following := outline.neighbour(last, 1)) is None:
+    session.phone = None
+    if (following := outline.first_beyond(end)) is None:
         session.say(f"{session.effects.notice or ''} This is the end of the recording.")
         return
     first, stop = outline.span(following)
@@ -142,8 +159,12 @@ def choose(session: Session, index: int) -> None:
 
 
 def dismiss(session: Session) -> None:
+    """Close the menu, or else go from a phone back to its word."""
+    if session.menu is None:
+        session.phone = None
     session.menu = None
 
 
 def explain(session: Session) -> None:
-    session.effects.explain = session.open_desk is not None
+    session.open_desk.aligner()  # the moment to be explained depends on the length of its frames
+    session.effects.explain = True

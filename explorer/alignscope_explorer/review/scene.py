@@ -1,13 +1,14 @@
 """A session as the browser shows it: only the words near the window, and only the rows near the selection."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from alignscope.annotation import Interval
 from alignscope.annotation.review import STORE_NAME, Entry
 from alignscope.annotation.review.document import fold
-from alignscope_explorer.review.labels import difference, kind
+from alignscope_explorer.review.labels import difference, kind, pronunciation
 from alignscope_explorer.review.open_review import OpenReview
 from alignscope_explorer.review.session import Session
 from alignscope_explorer.review.word_index import Span
@@ -28,7 +29,7 @@ def scene(session: Session) -> dict[str, Any]:
         "notice": effects.notice,
         "snap": session.snap,
         "list": session.listing.show() | {"tabs": TABS},
-        "waiting": session.awaited is not None,
+        "waiting": session.awaited is not None or session.after_model is not None,
         "empty": _why_empty(session),
         "texts": texts,
         "menu": menu and vars(menu) | {"choices": None, "rows": [choice.cells for choice in menu.choices]},
@@ -39,6 +40,7 @@ def scene(session: Session) -> dict[str, Any]:
     reviewed, doubtful = outline.reviewed.sum(), outline.doubtful.sum()
     shown |= {
         "sound": desk.sound.facts,
+        "revision": desk.review.revision,
         "title": desk.row.label,
         "progress": f"{reviewed:,} of {len(outline.reviewed):,} reviewed · {doubtful:,} doubtful",
         "tiers": tiers(desk, session.view),
@@ -50,12 +52,19 @@ def scene(session: Session) -> dict[str, Any]:
     }
     if (key := session.cursor) is None:
         return shown
-    shown["cursor"] = {"word": key, "span": outline.span(key), "boundary": session.boundary}
+    shown["cursor"] = {"word": key, "phone": session.phone, "span": session.span, "boundary": session.boundary}
     if isinstance(key, str):
         texts["rename"] = texts["adopt"] = outline.stretches[key].heard.lower()
         return shown | {"details": _stretch_details(desk, key)}
-    texts.update(rename=session.entry.word.text, flag=session.entry.word.note)
-    return shown | {"details": _details(desk, session.entry)}
+    word = session.entry.word
+    lane = outline.speakers.index(word.speaker)
+    others = [name for name in outline.speakers[lane + 1 :] + outline.speakers[:lane] if name]
+    texts.update(rename=(session.selected_phone or word).text, flag=word.note, pronounce=pronunciation(word))
+    texts["give"] = next(iter(others), "")
+    details = (
+        _details(desk, session.entry) if session.phone is None else _phone_details(desk, session.entry, session.phone)
+    )
+    return shown | {"details": details, "offers": {"give": others}}
 
 
 def tiers(desk: OpenReview, view: Span) -> dict[str, Any]:
@@ -69,10 +78,10 @@ def tiers(desk: OpenReview, view: Span) -> dict[str, Any]:
 
     def smaller_units(lane: int, speaker: str | None) -> list[dict[str, Any]]:
         """Phones, or else tokens, or else another aligner's phones that do not fill its words."""
-        words = [entry.word for entry in entries if entry.word.speaker == speaker]
+        own = [entry for entry in entries if entry.word.speaker == speaker]
         loose = (tier.intervals for tier in desk.document.frame.tiers if "phon" in tier.name.lower() and not lane)
-        units = tuple(unit for word in words for unit in word.phones or word.tokens)
-        return [unit | {"lane": lane} for unit in near(units or next(loose, units))]
+        units = [unit for entry in own for unit in _phones(entry) or near(entry.word.tokens)]
+        return [unit | {"lane": lane} for unit in units or near(next(loose, ()))]
 
     speakers = outline.speakers or [None]
     return {
@@ -91,6 +100,7 @@ def tiers(desk: OpenReview, view: Span) -> dict[str, Any]:
                 "doubtful": entry.doubtful,
                 "flagged": entry.word.flagged,
                 "spread": _spreads(entry),
+                "pinned": [entry.start_by is not None, entry.end_by is not None],
             }
             for entry in entries
         ],
@@ -103,6 +113,26 @@ def tiers(desk: OpenReview, view: Span) -> dict[str, Any]:
         "other": near(comparison.words) if comparison else [],
         "otherName": comparison and comparison.name,
     }
+
+
+def _phones(entry: Entry) -> list[dict[str, Any]]:
+    """Unlike tokens, they name their word and their place in it, and so can be taken."""
+    return [
+        {
+            "text": phone.text,
+            "span": (phone.start, phone.end),
+            "id": entry.id,
+            "phone": index,
+            "pinned": [by is not None for by in pins],
+            "typed": entry.phones_by is not None,
+        }
+        for index, (phone, pins) in enumerate(zip(entry.word.phones, pairwise(_phone_pins(entry)), strict=False))
+    ]
+
+
+def _phone_pins(entry: Entry) -> list[str | None]:
+    """Who placed each edge of a word's phones, from its start to its end."""
+    return [entry.start_by, *map(dict(entry.phone_edges_by).get, range(1, len(entry.word.phones))), entry.end_by]
 
 
 def _spreads(entry: Entry) -> tuple[float, float]:
@@ -144,31 +174,42 @@ def _keeping(session: Session, desk: OpenReview) -> dict[str, Any]:
     if other := desk.other_settings:
         text = f"This review was aligned with {other}, unlike this server's others, and goes on in that way."
         warnings.append(["warning", text, *(() if desk.row.imported else ("Align it again", "align_again"))])
-    if not desk.imported and desk.realigner is None:
+    if desk.lacks_scores and not desk.imported:
         why = desk.shelf.problems.get(desk.name, "The model is still listening to this recording.")
         warnings.append(["warning", f"Edits are saved, but their neighbours are not re-aligned. {why}"])
     return {"saved": saved, "kept": kept, "warnings": warnings}
 
 
-def _details(desk: OpenReview, entry: Entry) -> dict[str, Any]:
-    word, pins = entry.word, (entry.start_by, entry.end_by)
+def _times(span: Span, pins: Sequence[str | None], spreads: Span = (0.0, 0.0)) -> list[tuple[str, str]]:
     facts = []
-    for name, time, spread, by in zip(("Start", "End"), word.span or (), _spreads(entry), pins, strict=False):
+    for name, time, spread, by in zip(("Start", "End"), span, spreads, pins, strict=True):
         unsure = f" ± {spread * 1000:.0f} ms" if spread >= 0.001 else ""
         facts.append((f"{name}, pinned" if by else name, minutes(time, 3) + unsure))
-    if word.span:
-        facts.append(("Length", f"{(word.span[1] - word.span[0]) * 1000:,.0f} ms"))
+    return [*facts, ("Length", f"{(span[1] - span[0]) * 1000:,.0f} ms")]
+
+
+def _phone_details(desk: OpenReview, entry: Entry, index: int) -> dict[str, Any]:
+    word, phone, pins = entry.word, entry.word.phones[index], _phone_pins(entry)[index : index + 2]
+    by = ", ".join(dict.fromkeys(filter(None, [*pins, entry.phones_by])))
+    extras = [(f"In “{word.text}”", pronunciation(word)), ("Speaker", word.speaker), ("By", by)]
+    facts = _times((phone.start, phone.end), pins) + [(name, value) for name, value in extras if value]
+    details = {"text": phone.text, "kind": "manual" if by else "aligned", "facts": facts}
+    return details | {"status": f"phone {index + 1} of {len(word.phones)}"} | _context(desk, entry.id)
+
+
+def _details(desk: OpenReview, entry: Entry) -> dict[str, Any]:
+    word = entry.word
+    facts = _times(word.span, (entry.start_by, entry.end_by), _spreads(entry)) if word.span else []
     if word.confidence is not None:
         facts.append(("Confidence", f"{word.confidence:.0%}"))
     if desk.comparison:
         facts.append(("Other opinion", difference(word, desk.comparison.partners.get(entry.id))))
-    by = entry.accepted_by or entry.start_by or entry.end_by
     reading = word.reading if word.reading and fold(word.reading) != fold(word.text) else None
     extras = [
         ("Speaker", word.speaker),
         ("Read as", reading),
         ("Model hears", desk.misheard(word)),
-        ("By", by),
+        ("By", ", ".join(entry.authors)),
         ("⚑ Note" if word.flagged else "Note", word.note),
     ]
     facts += [(name, value) for name, value in extras if value]
@@ -188,15 +229,18 @@ def _stretch_details(desk: OpenReview, key: str) -> dict[str, Any]:
 
 def _context(desk: OpenReview, word_id: int | None, *, selected: bool = True) -> dict[str, Any]:
     index = 0 if word_id is None else desk.document.index(word_id)
+    entries = desk.document.entries[max(index - CONTEXT_WORDS, 0) : index + CONTEXT_WORDS + 1]
+    speakers = [None, *(entry.word.speaker for entry in entries)]
     return {
         "context": [
             {
                 "id": entry.id,
+                "speaker": speaker if speaker != before else None,
                 "text": entry.word.text,
-                "after": " / " if "\n" in entry.word.separator else entry.word.separator,
+                "after": " / " if "\n" in entry.word.separator and not speaker else entry.word.separator,
                 "kind": kind(entry),
                 "current": selected and entry.id == word_id,
             }
-            for entry in desk.document.entries[max(index - CONTEXT_WORDS, 0) : index + CONTEXT_WORDS + 1]
+            for entry, (before, speaker) in zip(entries, pairwise(speakers), strict=True)
         ]
     }

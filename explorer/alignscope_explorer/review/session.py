@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from alignscope.annotation.review import Change, Edge, Entry, StoreError
+from alignscope.annotation import Interval
+from alignscope.annotation.review import Change, Edge, Entry, StoreError, edits
 from alignscope.annotation.tiers import doubt_about_tier
 from alignscope.errors import AlignscopeError, InputError
+from alignscope_explorer.review.bookmarks import Bookmarks
 from alignscope_explorer.review.listing import CorpusQueue, Disagreements, FileQueue, Files, Listing, Place
 from alignscope_explorer.review.open_review import OpenReview
 from alignscope_explorer.review.word_index import Id, Span
-from alignscope_explorer.state.shelf import NotAligned
+from alignscope_explorer.state.shelf import NotAligned, Stamp
 from alignscope_explorer.state.state import ReviewPlace
 from alignscope_explorer.state.workspace import SPEECH_EXAMPLE, TIE_EXAMPLE, Workspace
 
@@ -25,6 +27,7 @@ class Choice:
     cells: list[str]
     take: Callable[[], None]
     span: Span | None = None  # shown and played while the choice is highlighted
+    drop: Callable[[], None] | None = None  # what Delete does then
 
 
 @dataclass
@@ -55,6 +58,7 @@ class Session:
     workspace: Workspace
     desk: OpenReview | None = None
     cursor: Id | None = None
+    phone: int | None = None  # which of the selected word's phones is in hand, if the selection is less than a word
     edge: Edge = "start"
     view: Span = (0.0, WINDOW_SECONDS)
     mark: Span | None = None  # the range swept with the mouse, or the last click
@@ -69,6 +73,8 @@ class Session:
     def __post_init__(self) -> None:
         self._finished, self._begun = 0, False
         self._unasked = False  # whether the awaited file was our choice, not the user's
+        self._tried: tuple[Place, Stamp | None] | None = None  # what was opened last, and the state of its files then
+        self._bookmarked: ReviewPlace | None = None
         self.listing: Listing = self.new_listing(FileQueue)
 
     def new_listing(self, kind: type[Listing], *arguments: Any) -> Any:
@@ -102,9 +108,20 @@ class Session:
         return self.open_desk.document[self.cursor]
 
     @property
+    def selected_phone(self) -> Interval | None:
+        return None if self.phone is None else self.entry.word.phones[self.phone]
+
+    @property
+    def span(self) -> Span:
+        """That of the selected phone, word or untranscribed speech."""
+        if phone := self.selected_phone:
+            return phone.start, phone.end
+        return (0.0, 0.0) if self.cursor is None else self.open_desk.outline.span(self.cursor)
+
+    @property
     def boundary(self) -> float:
         """The time of the boundary in hand."""
-        return 0.0 if self.cursor is None else self.open_desk.outline.span(self.cursor)[self.edge == "end"]
+        return self.span[self.edge == "end"]
 
     @property
     def swept(self) -> Span | None:
@@ -119,13 +136,22 @@ class Session:
         if key is not None and key not in desk.outline:
             raise InputError("That word is no longer in the review.")
         if key != self.cursor:
-            self.moves, self.menu = [], None
+            self.moves, self.menu, self.phone = [], None, None
             if isinstance(key, int):
                 word = desk.document[key].word
                 self.edge = "end" if (word.end_spread or 0) > (word.start_spread or 0) else "start"
         self.cursor = key
         if key is not None:
-            self.show(desk.outline.span(key), play=play)
+            self.show(self.span, play=play)
+
+    def select_phone(self, word_id: int, phone: int | None, *, play: bool = True) -> None:
+        """Go to one of a word's phones, or with None to the word as a whole. The same edge stays in hand."""
+        if phone is not None and not 0 <= phone < len(self.open_desk.document[word_id].word.phones):
+            raise InputError("That phone is no longer in the word.")
+        if word_id != self.cursor:
+            self.moves, self.menu = [], None
+        self.cursor, self.phone = word_id, phone
+        self.show(self.span, play=play)
 
     def show(self, span: Span, *, play: bool) -> None:
         if (view := self.window_for(span)) != self.view:
@@ -149,16 +175,24 @@ class Session:
 
     def go(self, place: Place, *, play: bool = True) -> None:
         if self.desk is None or place.name != self.desk.name:
+            self._tried = place, self._stamp(place.name)
             self._open(place.name)
         if self.desk is None:
             self.awaited = self.awaited and place
         elif place.id in self.desk.outline:
+            self.phone = None
             self.select(place.id, play=play)
         elif self.cursor is None:
-            self._select_worst(play=play)
+            self._resume(play=play)
 
-    def edit(self, edit: Callable[..., str], *arguments: Any, **options: Any) -> Change:
-        return self.take(self.open_desk.review.edit(edit, *arguments, **options))
+    def edit(self, edit: Callable[..., str], *arguments: Any, as_of: int | None = None, **options: Any) -> Change:
+        """`as_of` is the revision that was on the screen when the edit began, if it took some time."""
+        desk = self.open_desk
+        if edit not in (edits.accept, edits.flag):  # they move nothing, so need not wait for the scores
+            desk.aligner()
+        if as_of is None:
+            return self.take(desk.review.edit(edit, *arguments, **options))
+        return self.take(desk.review.edit_since(as_of, edit, *arguments, **options))
 
     def take(self, outcome: Change) -> Change:
         """Show what a saved edit did."""
@@ -167,6 +201,7 @@ class Session:
         moves = {
             (a, b) for old, new in pairs if old and new for a, b in zip(old, new, strict=True) if abs(a - b) > 5e-4
         }
+        self._keep_phone()
         if outcome.focus is not None and outcome.focus != self.cursor and outcome.focus in desk.document:
             self.select(outcome.focus, play=False)
         self.moves, self.menu = sorted(moves), None
@@ -183,23 +218,34 @@ class Session:
         """If the selected word is gone, take the one in the middle of the window."""
         if self.desk is not None and self.cursor not in self.desk.outline:
             self.select(self.desk.outline.nearest(sum(self.view) / 2), play=False)
+        self._keep_phone()
+
+    def _keep_phone(self) -> None:
+        """The word may now have fewer."""
+        if self.phone is not None:
+            count = len(self.entry.word.phones) if self.cursor in self.open_desk.outline else 0
+            self.phone = min(self.phone, count - 1) if count else None
+
+    def set_bookmark(self) -> None:
+        if self.desk and self.cursor is not None and (place := self.place) and place != self._bookmarked:
+            Bookmarks(self.desk.shelf, self.workspace.author).set(self.desk.name, place)
+            self._bookmarked = place
 
     def follow(self, name: str | None, time: float | None, place: ReviewPlace | None) -> None:
         """Go to the page's recording: where a link says, or to the moment that was selected in Explore."""
         workspace, first, self._begun = self.workspace, not self._begun, True
         if first and workspace.is_corpus:
             workspace.scan()
-            workspace.shelves[0].align_all()
         if name is not None:
             self.go(Place(name, place.word if place else None), play=False)
         elif first:
             self._open_likeliest()
+        if first and workspace.is_corpus:  # only now, so that the one that is waited for goes first
+            workspace.shelves[0].align_all()
         if self.desk is None:
             return
         if place and place.moment is None:
-            self.edge, self.view, self.effects.view = place.edge, place.view, place.view
-            if self.listing.places[:1] == [Place(self.desk.name, self.cursor)]:
-                self.listing.index = 0
+            self._stand_at(place)
         elif time is not None and not (place and abs(time - (place.moment or 0.0)) < SAME_MOMENT_SECONDS):
             self.select(self.desk.outline.nearest(time), play=False)
 
@@ -214,6 +260,11 @@ class Session:
                     self._open_likeliest()
             else:
                 self.go(place, play=False)
+        elif self.trouble and self._tried:
+            workspace.scan()
+            if self._stamp(self._tried[0].name) != self._tried[1]:  # what was wrong with its files may be mended
+                workspace.scan(now=True)
+                self.go(self._tried[0], play=False)
         elif desk and (desk.review.changed_sources() or not desk.row.recording.audio.exists()):
             desk.shelf.scan(now=True)
             self.reopen(desk)
@@ -222,13 +273,15 @@ class Session:
                 self.reopen(desk)
             else:
                 # What the next key acts on must not change under the user's hands.
-                cursor, menu = self.cursor, self.menu
+                cursor, phone, menu, view = self.cursor, self.phone, self.menu, self.view
+                if cursor not in desk.outline or (phone is not None and _has_other_phones(outcome, self.entry.id)):
+                    cursor = phone = None
                 self.take(outcome)
-                self.cursor, self.menu, self.effects.view = cursor if cursor in desk.outline else None, menu, None
+                self.cursor, self.phone, self.menu, self.view, self.effects.view = cursor, phone, menu, view, None
         if (finished := sum(shelf.finished for shelf in workspace.shelves)) != self._finished:
             self._finished = finished
-            if self.desk:
-                self.desk.look_for_emissions()
+            if self.desk and self.desk.lacks_scores:
+                self.desk.aligner()
             if isinstance(self.listing, CorpusQueue):
                 self.listing.refill()
         if self.after_model and self.desk and not self.desk.shelf.is_pending(self.desk.name):
@@ -243,10 +296,11 @@ class Session:
             desk.review.refresh()
         name = desk.review.name if desk.review.name in desk.shelf.rows else desk.name
         place, self.desk = Place(name, self.cursor), None
+        desk.close()
         self.go(place, play=False)
 
     def _open_likeliest(self) -> None:
-        """In a corpus, the file that was edited last, or else the first that can be aligned. Otherwise the example."""
+        """In a corpus, the unfinished file last in hand, or the first that can be aligned. Otherwise the example."""
         shelf = self.workspace.shelves[0]
         if not self.workspace.is_corpus or not (names := shelf.leading()):
             self.go(Place(SPEECH_EXAMPLE), play=False)
@@ -256,7 +310,8 @@ class Session:
             file for name, file in shelf.store.progress().items() if name in rows and rows[name].recording.has_sound
         ]
         latest = max(stored, key=lambda file: (file.reviewed < file.words, file.edited or ""), default=None)
-        if name := latest.name if latest else next((name for name in names if name not in shelf.problems), None):
+        name = Bookmarks(shelf, self.workspace.author).latest([f.name for f in stored if f.reviewed < f.words])
+        if name := name or (latest.name if latest else next((n for n in names if n not in shelf.problems), None)):
             self.go(Place(name), play=False)
             self._unasked = self.awaited is not None
 
@@ -275,23 +330,38 @@ class Session:
         except (AlignscopeError, OSError) as error:
             self.trouble = f"{name} cannot be opened. {getattr(error, 'strerror', error)}"
         else:
-            if not desk.imported:
-                desk.look_for_emissions()
-                if desk.emissions is None:
-                    shelf.hurry(name)
+            desk.prepare()
             self._use(desk)
             if desk.imported and (doubt := doubt_about_tier(desk.document.frame)):
                 self.say(f"{doubt} The corpus table (C) has a row for each tier.")
 
+    def _stamp(self, name: str) -> Stamp | None:
+        return next((row.stamp for shelf in self.workspace.shelves if (row := shelf.rows.get(name))), None)
+
     def _use(self, desk: OpenReview | None) -> None:
+        if self.desk:
+            self.desk.close()
         self.desk, self.awaited, self.trouble = desk, None, ""
-        self.cursor, self.menu, self.after_model, self.moves = None, None, None, []
+        self.cursor, self.phone, self.menu, self.after_model, self.moves = None, None, None, None, []
         self.view = self.effects.view = (0.0, WINDOW_SECONDS)
         self.say("")
         if isinstance(self.listing, FileQueue | Disagreements):
             self.listing = self.new_listing(FileQueue)
 
-    def _select_worst(self, *, play: bool) -> None:
+    def _stand_at(self, place: ReviewPlace) -> None:
+        self.edge, self.view, self.effects.view = place.edge, place.view, place.view
+        if isinstance(self.listing, FileQueue):
+            self.listing.index = 0 if self.listing.places[:1] == [Place(self.open_desk.name, self.cursor)] else -1
+
+    def _resume(self, *, play: bool) -> None:
+        """Go to the word that was last in hand in the open recording, or else to its worst."""
+        desk = self.open_desk
+        place = Bookmarks(desk.shelf, self.workspace.author).get(desk.name)
+        if place and place.word in desk.outline and place.revision <= desk.review.revision:
+            self.view = place.view
+            self.select(place.word, play=play)
+            self._stand_at(replace(place, view=self.view))
+            return
         queue = self.listing if isinstance(self.listing, FileQueue) else self.new_listing(FileQueue)
         queue.index = 0 if queue.places else -1
         self.select(queue.places[0].id if queue.places else self.open_desk.outline.nearest(0.0), play=play)
@@ -304,3 +374,7 @@ class Session:
             listing.index = next((i for i, place in enumerate(listing.places) if place.name == self.name), -1)
         elif listing.places and go:
             self.go_to_row(0)
+
+
+def _has_other_phones(outcome: Change, word_id: int) -> bool:
+    return len(outcome.before[word_id].word.phones) != len(outcome.after[word_id].word.phones)

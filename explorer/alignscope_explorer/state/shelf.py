@@ -12,20 +12,23 @@ from weakref import WeakValueDictionary
 
 from alignscope import annotation, speech
 from alignscope.annotation import Annotation
-from alignscope.annotation.review import Files, Review, Store, StoreError
+from alignscope.annotation.review import Files, Review, StoreError
 from alignscope.annotation.tiers import doubt_about_tier
 from alignscope.errors import InputError
 from alignscope.files import data_folder, lies_under
 from alignscope.progress import Progress
 from alignscope.speech import Catalogue, Recording, Settings, file_kinds
 from alignscope.speech.sources import emissions_of
+from alignscope_explorer.state.recent import RecentStore
 from alignscope_explorer.state.runner import describe
+from alignscope_explorer.state.scores import Scores, cache_scores, version_of
 
 RESCAN_SECONDS = 10.0
 EXPLORED_KEPT = 8
 CHECK_SECONDS = 0.2  # that a key waits to hear which files changed; the rest of the news comes later
 
-Scores = Literal["review", "server"]
+Wish = Literal["scores", "phones", "again"]
+"""Besides a row's review: its model's scores in the cache, or the built-in model's, or a new alignment."""
 Stamp = tuple[object, ...]
 
 
@@ -57,14 +60,14 @@ class Row:
     @property
     def stamp(self) -> Stamp:
         """It differs once any of its files was saved, replaced or removed."""
-        return self.recording, *map(_version, filter(None, [*self.recording.files, self.imported]))
+        return self.recording, *map(version_of, filter(None, [*self.recording.files, self.imported]))
 
 
 class Shelf:
     """It aligns in the background, so that each file is aligned once. The names of its rows begin with `prefix`."""
 
     def __init__(self, folder: Path, settings: Settings, prefix: str = "") -> None:
-        self.store, self.settings, self.prefix = Store(folder), settings, prefix
+        self.store, self.settings, self.prefix = RecentStore(folder), settings, prefix
         self.rows: dict[str, Row] = {}
         self.problems: dict[str, str] = {}
         self.changed: set[str] = set()  # the reviews whose audio or text is no longer what they were made from
@@ -74,7 +77,7 @@ class Shelf:
         self._aligned: dict[str, tuple[Stamp, Annotation]] = {}  # those that are not in the store: it may be read-only
         self._explored: dict[str, tuple[Stamp, Annotation]] = {}  # the last few that were made with no review
         self._failed: dict[str, Stamp] = {}
-        self._waiting: deque[tuple[str, Scores | None]] = deque()  # names, and whose scores are wanted too
+        self._waiting: deque[tuple[str, Wish | None]] = deque()
         self._offered: set[str] = set()
         self._lock = threading.RLock()
         self._thread: threading.Thread | None = None
@@ -177,6 +180,7 @@ class Shelf:
             self._aligned[name] = stamp, review.document.annotation()
         else:
             self._aligned.pop(name, None)
+            self.store.keep(review)
         with self._lock:
             self._explored.pop(name, None)
             self.changed.discard(name)
@@ -194,11 +198,16 @@ class Shelf:
         """Those that it was aligned with, which it keeps whatever the server was started with."""
         return self.settings if self.is_foreign(review) else self.settings.of(review.document.frame)
 
-    def hurry(self, name: str, scores: Scores = "review") -> None:
-        """Align this row next, and have the model's scores at hand, under its review's settings or the server's."""
+    @property
+    def phone_settings(self) -> Settings:
+        """Those under which phones are aligned again inside another aligner's words."""
+        return replace(self.settings, model=speech.BUILTIN_MODEL, blank=None, offsets=None)
+
+    def hurry(self, name: str, wish: Wish = "scores") -> None:
+        """Align this row next."""
         with self._lock:
             self._forgive(name)
-            self._waiting.appendleft((name, scores))
+            self._waiting.appendleft((name, wish))
             self._start()
 
     def is_offered(self, name: str) -> bool:
@@ -207,7 +216,7 @@ class Shelf:
 
     def is_pending(self, name: str) -> bool:
         with self._lock:
-            hurried = any(waiting == name and scores for waiting, scores in self._waiting)
+            hurried = any(waiting == name and wish for waiting, wish in self._waiting)
             return hurried or (self.working is not None and self.working[0] == name)
 
     def _rows_of(self, recording: Recording) -> list[Row]:
@@ -243,32 +252,41 @@ class Shelf:
                 if not self._waiting:
                     self._thread = self.working = None
                     return
-                name, scores = self._waiting.popleft()
+                name, wish = self._waiting.popleft()
                 self.working = (name, 0.0)
             if row := self.rows.get(name):
                 stamp = row.stamp
                 try:
-                    self._prepare(name, scores)
+                    self._prepare(name, wish)
                 except Exception as error:  # one bad file must not stop the rest
                     with self._lock:
                         self.problems[name], self._failed[name] = describe(error), stamp
             self.finished += 1
 
-    def _prepare(self, name: str, scores: Scores | None) -> None:
+    def _prepare(self, name: str, wish: Wish | None) -> None:
         def report(fraction: float) -> None:
             self.working = (name, fraction)
 
-        recording, review = self.rows[name].recording, self.review(name, None, report)
-        if scores:
-            emissions_of(recording, self.settings_of(review) if scores == "review" else self.settings, report)
+        row = self.rows[name]
+        is_new = not row.imported and name not in self.store.progress() and name not in self._explored | self._aligned
+        review = self.review(name, None, report)
+        if wish == "again":
+            review.update(speech.align(row.recording, self.settings, report).annotation)
+        elif wish == "phones":
+            emissions_of(row.recording, self.phone_settings, report)
+        elif wish == "scores" and not is_new:  # to align it left them in the cache
+            cache_scores(row.recording, self.settings_of(review), review.document.frame, report)
+        if is_new or wish == "again":
+            self._complete_phones(row, review)
 
-
-def _version(path: Path) -> tuple[int, ...] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    def _complete_phones(self, row: Row, review: Review) -> None:
+        """Words under another voice get theirs now, so that an export has them even if the review is never opened."""
+        document, settings = review.document, self.settings_of(review)
+        lacking = document.phone_sample and any(entry.word.span and not entry.word.phones for entry in document.entries)
+        if lacking and (scores := Scores.at_hand(row.recording, settings, document.frame)):
+            review.realign = scores.realigner(settings)
+            with suppress(StoreError):
+                review.complete_phones()
 
 
 def _is_result(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """A recording as the browser gets it: tiles of samples with their spectrogram, and an envelope of the whole."""
 
 import math
+import threading
 from typing import Any, ClassVar
 from uuid import uuid4
 from weakref import WeakValueDictionary
@@ -31,6 +32,7 @@ class Sound:
         self.audio = audio
         self.key = uuid4().hex  # known only to the pages that have it open
         self._open[self.key] = self
+        self._measuring = threading.Lock()
         self._hop = round(HOP_SECONDS * audio.rate)
         self._transform_length = 16 * math.ceil(audio.rate / BIN_HERTZ / 16)  # the FFT is slow on large primes
         self._bins = int(min(CEILING_HERTZ, audio.rate / 2) * self._transform_length / audio.rate)
@@ -75,9 +77,14 @@ class Sound:
         levels = (2 * (decibels - FLOOR_DECIBELS)).clip(0, 255).astype(np.uint8)
         return {"samples": samples[half + 1 : half + 1 + length].astype("<f4").tobytes(), "spectrum": levels.tobytes()}
 
-    @lazy
+    @property
     def envelope(self) -> bytes:
         """The peak of each of up to ENVELOPE_POINTS equal stretches, with the highest at 255."""
+        with self._measuring:  # pages that ask at once share one pass over the recording
+            return self._envelope
+
+    @lazy
+    def _envelope(self) -> bytes:
         points = min(ENVELOPE_POINTS, math.ceil(self.audio.duration / 0.01))
         edges = np.linspace(0, self.audio.samples, points + 1).astype(int)
         parts = []

@@ -2,7 +2,7 @@
 
 import { clamp, clock, h, layer } from "review/dom.js"
 import { DETAIL_SECONDS, drawEnvelope, drawRuler, drawSpectrogram, drawWave } from "review/signal.js"
-import { drawBoundaries, drawMoves, drawTiers } from "review/tiers.js"
+import { drawBoundaries, drawMoves, drawPhoneEdges, drawTiers } from "review/tiers.js"
 
 const NARROWEST_SECONDS = 0.01
 
@@ -83,9 +83,9 @@ export class Editor {
 
   #layOut(height) {
     const { tiers } = this.scene
-    // Each speaker has a row of tokens over a row of words. The rows shrink so that the sound keeps half of the room.
+    // Each speaker has a row of phones or tokens over a row of words. The rows shrink so that the sound keeps most of the room.
     const count = tiers.speakers.length
-    const row = Math.min(count > 1 ? 58 : 68, (0.5 * height) / count)
+    const row = Math.min(72, (0.42 * height) / count)
     const below = { speech: row * count, unspoken: 22, other: tiers.otherName ? 44 : 0 }
     const free = height - 20 - Object.values(below).reduce((sum, size) => sum + size)
     const sizes = { ruler: 20, wave: Math.round(free * 0.36), spectrogram: free - Math.round(free * 0.36), ...below }
@@ -95,7 +95,7 @@ export class Editor {
     )
     this.lanes.other.top += 16 // room for its name
     this.lanes.speakers = tiers.speakers.map((name, index) => {
-      const [top, middle, bottom] = [0, 0.33, 1].map((part) => Math.round(this.lanes.speech.top + (index + part) * row))
+      const [top, middle, bottom] = [0, 0.42, 1].map((part) => Math.round(this.lanes.speech.top + (index + part) * row))
       return { name, top, bottom, tokens: { top, bottom: middle }, words: { top: middle, bottom } }
     })
   }
@@ -127,9 +127,11 @@ export class Editor {
     if (cursor) shade("selected", cursor.span, 0.16)
     const rows = lanes.speakers.flatMap(({ tokens, words }) => [tokens, words])
     for (const { top } of [lanes.wave, lanes.spectrogram, ...rows, lanes.unspoken]) pen.fill("rule", 0, top, pen.width, 1)
-    const floor = (lanes.speakers[tiers.words.find(({ id }) => id === cursor?.word)?.lane] ?? lanes.speech).bottom
+    const own = lanes.speakers[tiers.words.find(({ id }) => id === cursor?.word)?.lane]
+    const floor = (Number.isInteger(cursor?.phone) && own ? own.tokens : (own ?? lanes.speech)).bottom
     if (tiers.otherName) pen.text("other", tiers.otherName, 6, lanes.other.top - 8, { align: "left" })
     drawBoundaries(pen, shown, lanes)
+    drawPhoneEdges(pen, shown, lanes)
     drawTiers(pen, shown, lanes)
     for (const [name, span] of [
       ["moved", preview],

@@ -97,7 +97,7 @@ export class Header {
     const [state, label] = this.#standing()
     set(this.saved, label)
     Object.assign(this.saved, { className: `saved ${state}`, title: scene?.kept ?? "" })
-    set(this.title, scene?.title ?? "")
+    set(this.title, (this.title.title = scene?.title ?? ""))
     set(this.progress, scene?.progress ?? "")
     set(this.buttons.slow, `${player.speed}×`)
     for (const [name, on] of Object.entries({ loop: player.loop, slow: player.speed !== 1, snap: !!scene?.snap }))

@@ -86,6 +86,8 @@ export function openField(parent, label, { onClose, onTab }) {
   const field = h("label.field", {}, h("span", {}, label), input)
   let typed = false
   let open = true
+  let offered = []
+  const fill = (text) => Object.assign(input, { value: text, placeholder: "" }).select()
   const answer = new Promise((resolve) => {
     const close = (value) => {
       if (!open) return
@@ -98,9 +100,11 @@ export function openField(parent, label, { onClose, onTab }) {
     input.oninput = () => (typed = true)
     input.onkeydown = (event) => {
       event.stopPropagation()
-      if (event.isComposing || !["Enter", "Tab", "Escape"].includes(event.key)) return
+      const step = offered.length && { ArrowDown: 1, ArrowUp: -1 }[event.key]
+      if (event.isComposing || !(step || ["Enter", "Tab", "Escape"].includes(event.key))) return
       event.preventDefault()
       if (event.key === "Tab") return onTab() // as in Praat, it plays while one types
+      if (step) return (typed = true), fill(offered.at((offered.indexOf(input.value) + step) % offered.length))
       // An untouched field stands for the text that it would have been filled with.
       close(event.key === "Escape" ? null : typed ? input.value : undefined)
     }
@@ -113,11 +117,15 @@ export function openField(parent, label, { onClose, onTab }) {
     get text() {
       return typed ? input.value : ""
     },
-    async ask(text, { x, y }) {
-      if (!typed) {
-        input.value = text
-        input.select()
-      }
+    /** `text` may be a promise, for which only an untouched field waits. ↑ and ↓ go through the `offers`. */
+    async ask(text, { x, y }, offers = []) {
+      offered = offers
+      input.placeholder = "The model is listening…"
+      Promise.resolve(text).then(
+        (known) => (typed ? (input.placeholder = "") : fill(known)),
+        (error) => (input.placeholder = error.message),
+      )
+      if (offers.length > 1) field.append(h("small", {}, `↑ ↓ ${offers.join(", ")}`))
       const left = Math.max(0, Math.min(x - field.offsetWidth / 2, parent.clientWidth - field.offsetWidth))
       Object.assign(field.style, { left: `${left}px`, top: `${y - field.offsetHeight}px` })
       const value = await answer

@@ -4,30 +4,28 @@ import { h } from "review/dom.js"
 
 function cell(value) {
   if (typeof value === "string") return h("td", { title: value.length > 14 ? value : "" }, value)
+  if (value.mark) return h("td", { title: value.why }, value.text, value.text && " ", h("mark", {}, value.mark))
   return h("td", { title: value.text }, h("progress", { value: value.done }), h("small", {}, value.text))
 }
 
 /** Fills `scroller` with a table. Rows that read as before stay, since a key changes only one or two. */
-function showTable(scroller, { columns, rows, current, empty }, choose) {
+function showTable(scroller, { columns, rows, current, empty, sorted }, choose, sort) {
   if (!rows.length) return scroller.replaceChildren(h("p", {}, empty))
-  if (scroller.firstChild?.heading !== String(columns)) {
-    const head = h(
-      "thead",
-      {},
-      h(
-        "tr",
-        {},
-        columns.map((name) => h("th", {}, name)),
-      ),
-    )
-    scroller.replaceChildren(h("table", { heading: String(columns) }, head, h("tbody")))
+  const heading = String([columns, sorted])
+  if (scroller.firstChild?.heading !== heading) {
+    const sortable = (name) => ({ ariaSort: name === sorted ? "other" : "none", onclick: () => sort(name) })
+    const names = columns.map((name) => h("th", sorted ? sortable(name) : {}, name))
+    scroller.replaceChildren(h("table", { heading }, h("thead", {}, h("tr", {}, names)), h("tbody")))
   }
   const body = scroller.querySelector("tbody")
   body.onclick = (event) => choose(event.target.closest("tr").sectionRowIndex)
   while (body.rows.length > rows.length) body.lastChild.remove()
   rows.forEach((cells, index) => {
     const [row, reads] = [body.rows[index] ?? body.insertRow(), JSON.stringify(cells)]
-    if (row.reads !== reads) Object.assign(row, { reads }).replaceChildren(...cells.map(cell))
+    if (row.reads !== reads) {
+      Object.assign(row, { reads }).replaceChildren(...cells.map(cell))
+      row.lastChild.colSpan = columns.length - cells.length + 1
+    }
     row.classList.toggle("current", index === current)
   })
   requestAnimationFrame(() => reveal(scroller))
@@ -52,12 +50,14 @@ export function showList(parent, list, run) {
   }
   const [, caption, rows] = parent.children
   caption.textContent = list.caption
-  showTable(rows, list, (index) => run("row", { index: list.indices[index] }))
+  const choose = (index) => run("row", { index: list.indices[index] })
+  showTable(rows, list, choose, (column) => run("sort_files", { column }))
 }
 
 export function showDetails(parent, details, run) {
   if (!details) return parent.replaceChildren()
-  const word = ({ id, text, after, kind, current }) => [
+  const word = ({ id, speaker, text, after, kind, current }) => [
+    speaker && h("small", {}, `${speaker}: `),
     h(`span.${kind}.${current ? "current" : ""}`, { onclick: () => run("select", { id, play: true }) }, text),
     after,
   ]
@@ -91,8 +91,8 @@ export function showMenu(parent, menu, run) {
 const MOUSE = [
   ["Drag", "Move a boundary, or sweep a selection"],
   ["Shift+drag", "Split a shared boundary"],
-  ["Click", "Select and play a word, or mark a time"],
-  ["Double click", "Change the word"],
+  ["Click", "Select and play a word or phone, or mark a time"],
+  ["Double click", "Change the word or phone"],
   ["Wheel", "Scroll; with Ctrl, zoom"],
 ].map(([name, help]) => ({ group: "Mouse", shown: [name], help }))
 
@@ -128,6 +128,7 @@ export function legend() {
     {},
     Object.entries(kinds).map(([kind, name]) => h(`span.chip.${kind}`, {}, name)),
     h("span", {}, h("b.doubt", {}, "▬"), " doubtful"),
+    h("span", {}, h("b.pin", {}, "▼"), " placed by hand"),
     h("span", {}, h("b.spread", {}, "▲"), " uncertainty"),
   )
 }

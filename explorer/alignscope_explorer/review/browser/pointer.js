@@ -15,17 +15,30 @@ export function followPointer(editor, run) {
     return !inLane(event, "speech") || (top <= event.offsetY && event.offsetY < bottom)
   }
 
-  /** Of a shared boundary's two words the selected one is taken, or for a split the one on the pointer's side. */
+  /** The phones in the row under the pointer, or over the sound while a phone is in hand. Elsewhere, none. */
+  function phonesInReach(event) {
+    const { tiers, cursor } = editor.scene
+    const row = editor.lanes.speakers.findIndex(({ tokens }) => tokens.top <= event.offsetY && event.offsetY < tokens.bottom)
+    const inHand = event.offsetY < editor.lanes.speech.top && Number.isInteger(cursor?.phone)
+    const lane = inHand ? tiers.words.find(({ id }) => id === cursor.word)?.lane : row
+    return tiers.tokens.filter((token) => "phone" in token && token.lane === lane)
+  }
+
+  /** Of a shared boundary's two sides the selected one is taken, or for a split the one that the pointer is on. */
   function boundaryAt(event) {
     let [found, nearest] = [null, GRIP_PIXELS]
     if (event.offsetY > editor.lanes.speech.bottom) return null
-    for (const word of editor.scene.tiers.words.filter((word) => inReach(event, word))) {
-      if (word.kind === "unspoken" || editor.x(word.span[1]) - editor.x(word.span[0]) < 2) continue
-      word.span.forEach((time, side) => {
+    const { tiers, cursor } = editor.scene
+    for (const item of [...phonesInReach(event), ...tiers.words.filter((word) => inReach(event, word))]) {
+      const width = editor.x(item.span[1]) - editor.x(item.span[0])
+      if (item.kind === "unspoken" || width < 2) continue
+      item.span.forEach((time, side) => {
         const offset = event.offsetX - editor.x(time)
-        const selected = !event.shiftKey && word.id === editor.scene.cursor?.word
-        const distance = Math.abs(offset) + (selected ? 0 : offset < 0 === (side === 1) ? 0.1 : 0.2)
-        if (distance < nearest) [found, nearest] = [{ word, side }, distance]
+        const inside = offset < 0 === (side === 1)
+        if (inside && Math.abs(offset) > width / 3) return // the middle of a narrow one is for clicking it
+        const selected = !event.shiftKey && item.id === cursor?.word && (item.phone ?? null) === cursor.phone
+        const distance = Math.abs(offset) + (selected ? 0 : inside ? 0.1 : 0.2)
+        if (distance < nearest) [found, nearest] = [{ item, side }, distance]
       })
     }
     return found
@@ -39,7 +52,7 @@ export function followPointer(editor, run) {
       )?.word
     }
     const time = editor.timeAt(event.offsetX)
-    return [...words, ...heard].find((item) => item.span[0] <= time && time < item.span[1] && inReach(event, item))
+    return [...phonesInReach(event), ...words, ...heard].find((item) => item.span[0] <= time && time < item.span[1] && inReach(event, item))
   }
 
   /** Calls `move` with each position once the pointer has really moved, and `drop` when the button comes up. */
@@ -58,17 +71,18 @@ export function followPointer(editor, run) {
     on("lostpointercapture", () => (listening.abort(), editor.invalidate()))
   }
 
-  function dragBoundary(down, { word, side }) {
-    const grip = word.span[side] - editor.timeAt(down.offsetX)
+  function dragBoundary(down, { item, side }) {
+    const { revision } = editor.scene // what others change while the button is held has not been seen
+    const grip = item.span[side] - editor.timeAt(down.offsetX)
     const move = (event) => {
-      const [low, high] = side ? [word.span[0], editor.sound.duration] : [0, word.span[1]]
+      const [low, high] = side ? [item.span[0], editor.sound.duration] : [0, item.span[1]]
       editor.dragged = clamp(editor.timeAt(event.offsetX) + grip, low, high)
     }
-    const place = { id: word.id, edge: side ? "end" : "start" }
+    const place = { id: item.id, phone: item.phone ?? null, edge: side ? "end" : "start" }
     track(canvas, down, move, async (_, moved) => {
       editor.range = null
       const time = editor.dragged
-      await (moved ? run("move", { ...place, time, split: down.shiftKey }) : run("select", place))
+      await (moved ? run("move", { ...place, time, split: down.shiftKey, revision }) : run("select", place))
       if (editor.dragged === time) editor.dragged = null
       editor.invalidate()
     })
@@ -82,7 +96,7 @@ export function followPointer(editor, run) {
       if (moved) return
       const onSound = down.offsetY < editor.lanes.speech.top
       editor.range = onSound ? [from, from] : null
-      if (interval && !onSound) run("select", { id: interval.id, play: true })
+      if (interval && !onSound) run("select", { id: interval.id, phone: interval.phone ?? null, play: true })
     })
   }
 

@@ -1,4 +1,4 @@
-// Draws what is said about the sound: words, tokens, boundaries and their uncertainty, and what has just moved.
+// Draws what is said about the sound: words, phones, boundaries and their uncertainty, and what has just moved.
 
 import { clamp } from "review/dom.js"
 
@@ -19,6 +19,17 @@ function stripes(pen, x, { top, bottom }, [start, end], kind) {
     pen.line(kind, at, top, bottom, { alpha: 0.3, dash: kind === "heard" ? [] : [2, 4] })
 }
 
+function outline(pen, x, { top, bottom }, [start, end]) {
+  for (const y of [top, bottom - 2]) pen.fill("ink", x(start), y, x(end) - x(start), 2)
+}
+
+/** An edge that a person placed: a thick line with a head. */
+function pin(pen, x, { top, bottom }) {
+  pen.line("manual", x, top, bottom, { thickness: 2 })
+  pen.context.fillStyle = pen.colour("manual")
+  pen.context.fill(new Path2D(`M${x - 6},${top} h12 l-6,8`))
+}
+
 export function drawTiers(pen, { x, tiers, cursor }, lanes) {
   const nobodys = lanes.speakers.length > 1 ? lanes.speech : lanes.speakers[0].words
   for (const { span, text } of tiers.heard) {
@@ -26,7 +37,12 @@ export function drawTiers(pen, { x, tiers, cursor }, lanes) {
     box(pen, x, nobodys, span, `“${text}”`, "heard", "italic 13px")
   }
   for (const { span, text } of tiers.other) box(pen, x, lanes.other, span, text, "other", "13px")
-  for (const { span, text, lane } of tiers.tokens) box(pen, x, lanes.speakers[lane].tokens, span, text, "token", "11px")
+  for (const token of tiers.tokens) {
+    const row = lanes.speakers[token.lane].tokens
+    if (token.typed) pen.fill("manual", x(token.span[0]), row.top, x(token.span[1]) - x(token.span[0]), row.bottom - row.top, 0.18)
+    box(pen, x, row, token.span, token.text, "token", "phone" in token ? "12px" : "11px")
+    if (token.id === cursor?.word && token.phone === cursor?.phone) outline(pen, x, row, token.span)
+  }
   for (const word of tiers.words) {
     if (word.kind === "unspoken") continue
     const [left, right] = word.span.map(x)
@@ -37,7 +53,11 @@ export function drawTiers(pen, { x, tiers, cursor }, lanes) {
     if (word.doubtful) pen.fill("doubt", left, bottom - 4, right - left, 4)
     const marks = (word.flagged ? "⚑" : "") + ({ accepted: "✓", manual: "✎" }[word.kind] ?? "")
     pen.text(word.flagged ? "doubt" : word.kind, marks, left + 3, top + 8, { align: "left", room: right - left - 3 })
-    if (word.id === cursor?.word) for (const y of [top, bottom - 2]) pen.fill("ink", left, y, right - left, 2)
+    if (word.id === cursor?.word && cursor.phone === null) outline(pen, x, row, word.span)
+  }
+  for (const { span, pinned, lane, phone } of [...tiers.tokens, ...tiers.words]) {
+    const row = lanes.speakers[lane][phone === undefined ? "words" : "tokens"]
+    for (const [side, time] of span.entries()) if (pinned?.[side]) pin(pen, x(time), row)
   }
   for (const { left, right, word } of unspokenTags(pen, x, tiers.words)) {
     const { top, bottom } = lanes.unspoken
@@ -53,7 +73,7 @@ export function drawTiers(pen, { x, tiers, cursor }, lanes) {
     const width = pen.text("unspoken", word.text, (left + right) / 2, (top + bottom) / 2, { font: "12px" })
     pen.fill("unspoken", (left + right - width) / 2, (top + bottom) / 2, width, 1)
   }
-  for (const { name, tokens } of lanes.speakers) if (name !== null) nameTag(pen, name, tokens)
+  for (const { name, bottom } of lanes.speakers) if (name !== null) nameTag(pen, name, { top: bottom - 15, bottom })
 }
 
 function nameTag(pen, name, { top, bottom }) {
@@ -96,6 +116,16 @@ export function drawBoundaries(pen, { x, tiers, view }, lanes) {
       )
       pen.context.globalAlpha = 1
     })
+  }
+}
+
+/** The edges inside the selected word, carried up through the sound while one of its phones is in hand. */
+export function drawPhoneEdges(pen, { x, tiers, cursor }, lanes) {
+  if (!Number.isInteger(cursor?.phone)) return
+  for (const { id, phone, span, lane, pinned } of tiers.tokens) {
+    if (id !== cursor.word || !phone) continue
+    const style = { alpha: 0.6, dash: pinned[0] ? [] : [1, 3] }
+    pen.line("boundary", x(span[0]), lanes.wave.top, lanes.speakers[lane].tokens.top, style)
   }
 }
 

@@ -12,6 +12,8 @@ import { followPointer } from "review/pointer.js"
 import { Sound } from "ui/sound.js"
 
 const TICK_MS = 400 // how often the page asks after a recording that is being aligned
+const SHORT_SECONDS = 300
+const SETTLING_MS = 500 // someone who goes down the corpus table stays for less, and needs no long envelope
 const POLL_TICKS = 5 // and after other people's edits
 
 class Workbench {
@@ -142,14 +144,15 @@ class Workbench {
       if (command in this.local) return this.editor.sound && this.local[command]()
       if (field) {
         const { lanes, x } = this.editor
-        const { cursor, texts } = this.scene
+        const { cursor, texts, offers } = this.scene
         const place =
           cursor && lanes && command !== "search"
-            ? { x: x((cursor.span[0] + cursor.span[1]) / 2), y: lanes.speech.bottom }
+            ? { x: x((cursor.span[0] + cursor.span[1]) / 2), y: lanes.speech.top }
             : { x: Infinity, y: 80 }
         this.header.whileTyping(true)
-        options.text = await field.ask(texts[command] ?? "", place)
-        this.header.whileTyping(false)
+        const heard = typeof cursor?.word === "string" && (command === "adopt" || command === "rename")
+        const text = heard ? this.link.ask("heard", { stretch: cursor.word }) : (texts[command] ?? "")
+        options.text = await field.ask(text, place, offers?.[command]).finally(() => this.header.whileTyping(false))
         if (options.text === null) return
       }
       job.sent = !this.link.closed
@@ -180,9 +183,11 @@ class Workbench {
   }
 
   async #escape() {
+    const onPhone = Number.isInteger(this.scene?.cursor?.phone) // a phone's sound is over before it could be stopped
     if (this.scene?.menu) await this.#send("dismiss", {})
-    else if (this.player.playing) this.player.stop()
+    else if (this.player.playing && (this.player.loop || !onPhone)) this.player.stop()
     else if (this.editor.range) ((this.editor.range = null), this.editor.invalidate())
+    else if (onPhone) await (this.player.stop(), this.#send("dismiss", {}))
     else if (++this.#escapes < 2) this.header.say("Press Esc again to leave the editor.")
     else this.header.takeFocus()
   }
@@ -196,8 +201,7 @@ class Workbench {
       editor.sound = scene.sound ? new Sound(scene.sound, this.link, () => editor.invalidate()) : null
       if (scene.sound) this.player.prepare(scene.sound.rate)
     }
-    if (scene.cursor?.word !== before?.cursor?.word || scene.cursor?.boundary !== before?.cursor?.boundary)
-      editor.range = null
+    if (["word", "phone", "boundary"].some((part) => scene.cursor?.[part] !== before?.cursor?.[part])) editor.range = null
     this.root.classList.toggle("vacant", !scene.sound)
     parts.empty.textContent = scene.empty
     if (scene.sound) {
@@ -217,6 +221,7 @@ class Workbench {
       await this.editor.loading
       await new Promise(requestAnimationFrame)
       if (scene.ahead && this.scene === scene) await sound.load(...scene.ahead)
+      if (!sound.envelope && sound.duration > SHORT_SECONDS) await new Promise((done) => setTimeout(done, SETTLING_MS))
       if (this.editor.sound === sound) await sound.loadEnvelope()
     } catch {
       // Whatever is really needed is asked for again, and that failure is shown.

@@ -1,0 +1,57 @@
+"""A review store that keeps in memory the reviews that were opened last."""
+
+import threading
+from contextlib import suppress
+
+from alignscope.annotation.review import Review, Store, StoreError
+from alignscope.files import StrPath
+
+WORDS_KEPT = 70_000  # about six hours
+
+# Reading holds the interpreter. Taken in turns, five reads end after 1 to 5 units of time; side by side, all after 5.
+_reading = threading.Lock()
+
+
+class RecentStore(Store):
+    """To open one of those again costs only the edits made since, as when the corpus queue goes to and fro."""
+
+    def __init__(self, folder: StrPath) -> None:
+        super().__init__(folder)
+        self._recent: dict[str, Review] = {}
+        self._lock = threading.Lock()
+
+    def open(self, name: str, author: str | None = None) -> Review | None:
+        if (known := self._current(name)) is None:
+            with _reading:
+                if (known := self._current(name) or super().open(name)) is None:
+                    return None
+                self.keep(known)
+        return known.copy(author)
+
+    def keep(self, review: Review) -> None:
+        with self._lock:
+            self._recent.pop(review.name, None)
+            self._recent[review.name] = review.copy(None)
+            while len(self._recent) > 1 and sum(len(r.document.entries) for r in self._recent.values()) > WORDS_KEPT:
+                del self._recent[next(iter(self._recent))]
+
+    def remove(self, name: str) -> None:
+        super().remove(name)
+        self._forget(name)
+
+    def _current(self, name: str) -> Review | None:
+        """The one in memory, brought up to date, unless it was renamed or removed, or the store replaced."""
+        if (known := self._recent.get(name)) is None:
+            return None
+        with suppress(StoreError):
+            known.refresh()
+            file, entries = self.progress().get(name), known.document.entries
+            counts = len(entries), sum(entry.reviewed for entry in entries)
+            if known.name == name and file and (file.words, file.reviewed) == counts:
+                return known
+        self._forget(name)
+        return None
+
+    def _forget(self, name: str) -> None:
+        with self._lock:
+            self._recent.pop(name, None)
