@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from alignscope.speech import BUILTIN_MODEL
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.text.transcript import Transcript
 from alignscope.speech.timing.boundaries import Boundaries
@@ -69,7 +70,9 @@ def assess(
     answerable = _answerable(emissions, window, after[0], before[-1])
     cost = total(alignment.acoustic_costs * answerable, before[at], after[at + 1]) / tokens
     gaps = (after - before) * emissions.frame_seconds
-    wavering = spike_spreads(emissions, transcript, segments, np.bincount(at, cost, len(segments)), window)
+    wavering = np.zeros((len(segments), 2))
+    if emissions.model != BUILTIN_MODEL:  # it is unsure of most words, and its second pass has spreads of its own
+        wavering = spike_spreads(emissions, transcript, segments, np.bincount(at, cost, len(segments)), window)
     spreads[words] = np.hypot(np.column_stack([boundaries.start_spreads, boundaries.end_spreads]), wavering)[at]
     far_off = _far_off(spreads[words].max(1), np.maximum(gaps[at], gaps[at + 1]), cost)
 

@@ -21,6 +21,7 @@ from alignscope.speech.acoustic.builtin.labels import BLANK, CHANGE, DELIMITER, 
 from alignscope.speech.acoustic.builtin.network import COARSEST, REACH, forward, load_weights, log_softmax
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.audio.reading import Audio
+from alignscope.speech.cores import in_parallel
 
 NAME = "builtin"
 WEIGHTS = Path(__file__).with_name("weights.npz")
@@ -52,13 +53,17 @@ def listen(audio: Audio, progress: Progress | None = None) -> tuple[np.ndarray, 
     steps = int(audio.duration / STEP_SECONDS + 1e-6)
     total = math.ceil(steps / COARSEST) * COARSEST
     letters, states = np.empty((total // 2, len(LETTERS)), np.float32), np.empty((total, CHANGE + 1), np.uint8)
-    for start in range(0, total, PIECE):
+
+    def fill(start: int) -> int:
         stop = min(start + PIECE, total)
         first, last = max(0, start - REACH), min(total, stop + REACH)
         spelling, sounding = forward(weights, levels := _levels(audio, first, last, total))
         letters[start // 2 : stop // 2] = _sharpened(spelling[(start - first) // 2 : (stop - first) // 2])
         states[start:stop, :CHANGE] = np.rint(sounding[start - first : stop - first] / -NATS_PER_UNIT).clip(0, 255)
         states[start:stop, CHANGE] = spectral_change(levels)[start - first : stop - first]
+        return stop
+
+    for stop in in_parallel(fill, range(0, total, PIECE)):
         if progress:
             progress(stop / total)
     return letters[: steps // 2], states[:steps]

@@ -9,6 +9,7 @@ At a price, a word may be left out, and other speech may lie in a pause.
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -103,6 +104,7 @@ class PhoneGraph:
         return [pause, other, self._add(SILENT, progress, [PAUSE], [(other, pause_cost)])]
 
 
+@cache
 def columns_of(phone: str) -> Sequence[int]:
     first = FIRST_STATE.get(unstressed(phone))
     return [ANY_SOUND] * STATES_PER_PHONE if first is None else range(first, first + STATES_PER_PHONE)

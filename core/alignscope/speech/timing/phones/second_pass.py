@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.costs import Costs
 from alignscope.speech.settings import Settings
 from alignscope.speech.text.lexicon.lexicon import Lexicon, Spoken, lexicon_for
+from alignscope.speech.timing.phones.boundaries import means_near
 from alignscope.speech.timing.phones.checking import Checker
 from alignscope.speech.timing.phones.doubts import reassessed
-from alignscope.speech.timing.phones.sounds import timed_words
+from alignscope.speech.timing.phones.sounds import best_path, placed, sounds_along
 from alignscope.speech.timing.phones.stretches import find_stretches
 
 _NO_PHONES = "The dictionary was not used: phones need English, and the audio or emissions saved with phone scores."
+_STRETCHES_AT_ONCE = 16
 _TOUCHING = 0.03  # seconds; no word is so short
 
 
@@ -53,12 +56,18 @@ def with_phones(
     checker = costs and Checker(words, costs)
     guessed: dict[str, None] = {}
     regrets, other_speech = np.zeros(len(words)), []
-    for stretch in find_stretches(annotation, phone_scores, limits or (0.0, annotation.duration)):
-        own = [words[at] for at in stretch.words]
-        spoken = say(own, lexicon)
-        guessed |= dict.fromkeys(part for each in spoken for part in each.guessed)
-        with suppress(NoPathError):
-            timed = timed_words(own, spoken, stretch, phone_scores, checker and checker.prices(stretch.words), weights)
+    stretches = find_stretches(annotation, phone_scores, limits or (0.0, annotation.duration))
+    while batch := list(islice(stretches, _STRETCHES_AT_ONCE)):
+        solved, paths = [], []
+        for stretch in batch:
+            own = [words[at] for at in stretch.words]
+            spoken = say(own, lexicon)
+            guessed |= dict.fromkeys(part for each in spoken for part in each.guessed)
+            with suppress(NoPathError):
+                paths.append(best_path(spoken, phone_scores[stretch.steps], checker and checker.prices(stretch.words)))
+                solved.append((own, spoken, stretch))
+        for (own, spoken, stretch), path, means in zip(solved, paths, means_near(paths), strict=True):
+            timed = placed(own, spoken, stretch, sounds_along(path, means, phone_scores[stretch.steps]), weights)
             regrets[stretch.words] = timed.regrets
             other_speech += timed.other_speech
             for at, word in zip(stretch.words, timed.words, strict=True):

@@ -13,7 +13,7 @@ from alignscope.speech.acoustic.builtin.features import STEP_SECONDS
 from alignscope.speech.acoustic.builtin.labels import CHANGE, NATS_PER_UNIT, PAUSE
 from alignscope.speech.text.lexicon.lexicon import Spoken
 from alignscope.speech.text.lexicon.user_dictionary import SILENCE
-from alignscope.speech.timing.phones.boundaries import Means, mean_boundaries
+from alignscope.speech.timing.phones.boundaries import Means, PhonePath, means_near
 from alignscope.speech.timing.phones.graph import OTHER_SPEECH, PhoneGraph, Prices, Segment
 from alignscope.speech.timing.phones.offsets import Terms, corrected, fitted_weights, terms_of
 from alignscope.speech.timing.phones.stretches import Stretch
@@ -48,7 +48,13 @@ def timed_words(
     weights: np.ndarray | None = None,
 ) -> Timed:
     """The words with their phones. `weights` take the place of the fitted offsets."""
-    segments, regrets, means, terms = sounds_of(spoken, costs[stretch.steps], prices)
+    return placed(words, spoken, stretch, sounds_of(spoken, costs[stretch.steps], prices), weights)
+
+
+def placed(
+    words: Sequence[Word], spoken: Sequence[Spoken], stretch: Stretch, sounds: Sounds, weights: np.ndarray | None
+) -> Timed:
+    segments, regrets, means, terms = sounds
     edges = corrected(means.edges, terms, fitted_weights() if weights is None else weights)
     times = (edges + stretch.steps.start * STEP_SECONDS).round(4).clip(stretch.start, stretch.end).tolist()
     spreads = np.hypot(means.spreads, LEAST_SPREAD).round(5).tolist()
@@ -72,6 +78,16 @@ def timed_words(
 
 
 def sounds_of(spoken: Sequence[Spoken], costs: np.ndarray, prices: Prices | None = None) -> Sounds:
+    path = best_path(spoken, costs, prices)
+    return sounds_along(path, means_near([path])[0], costs)
+
+
+def sounds_along(path: PhonePath, means: Means, costs: np.ndarray) -> Sounds:
+    terms = terms_of([segment.phone for segment in path.segments], means, costs[:, CHANGE])
+    return Sounds(path.segments, path.regrets, means, terms)
+
+
+def best_path(spoken: Sequence[Spoken], costs: np.ndarray, prices: Prices | None) -> PhonePath:
     """A word of several parts, such as a number, is never left out."""
     scores = _scores(costs)
     if prices:
@@ -81,8 +97,7 @@ def sounds_of(spoken: Sequence[Spoken], costs: np.ndarray, prices: Prices | None
     path = graph.align(scores)
     segments, firsts = graph.segments(path)
     regrets = np.add.reduceat(scores.max(1) - path.emissions, firsts)
-    means = mean_boundaries(scores, segments, prices.other_step if prices else 0.0)
-    return Sounds(segments, regrets, means, terms_of([segment.phone for segment in segments], means, costs[:, CHANGE]))
+    return PhonePath(scores, segments, firsts, regrets, prices.other_step if prices else 0.0)
 
 
 def _unspoken(word: Word) -> Word:
