@@ -170,3 +170,15 @@ def test_a_mistake_gets_a_plain_message_and_changes_no_file(alignscope, expected
     before = {path: path.read_bytes() for path in folder.glob("*") if path.is_file()}
     assert message in alignscope(line, code=1).err
     assert {path: path.read_bytes() for path in folder.glob("*") if path.is_file()} == before
+
+
+def test_phones_reach_every_format_and_evaluate_measures_them(alignscope):
+    Path("speech.txt").write_text(Path("speech.txt").read_text().replace("voice", "voyce"))
+    said = alignscope("align speech.flac -o truth.json").err
+    assert "guessed: voyce" in said and "Model: builtin." in said
+    phones = [phone for word in read("truth.json").words for phone in word.phones]
+    for name in "a.TextGrid", "a.eaf", "a.csv", "a.ctm --unit phone":
+        alignscope(f"align speech.flac -o {name}")
+        scores = json.loads(alignscope(f"evaluate truth.json {name.split()[0]} --json").out)
+        scores = scores if "ctm" in name else scores["phones"]
+        assert scores.get("matched_phones", scores.get("matched_words")) == len(phones) > 50 and scores["mean_ms"] < 1

@@ -61,7 +61,13 @@ def evaluate(
     if not pairing.pairs:
         raise typer.Exit(1)
 
-    by_name = {name: boundaries.evaluate(*pair) for name, pair in pairing.pairs.items()}
+    pairs = pairing.pairs
+    if boundaries.as_phones(*next(iter(pairs.values()))):
+        if fit:
+            raise InputError("Offsets are fitted to words, and one side holds only phones.")
+        terminal.note("One side holds only phones, so each phone counts as a word below.")
+        pairs = {name: boundaries.as_phones(*pair) or pair for name, pair in pairs.items()}
+    by_name = {name: boundaries.evaluate(*pair) for name, pair in pairs.items()}
     whole = boundaries.Evaluation.pooled(by_name.values())
     if json:
         terminal.print_file(scores.as_json(whole, by_name, pairing.problems))

@@ -103,6 +103,21 @@ def evaluate(reference: Annotation, hypothesis: Annotation) -> Evaluation:
     return replace(words, phones=_compared(_phones(reference), _phones(hypothesis)))
 
 
+def as_phones(reference: Annotation, hypothesis: Annotation) -> tuple[Annotation, Annotation] | None:
+    """Both with phones in place of words, if one is so already. A CTM file does not say which it holds."""
+    sides = reference, hypothesis
+    if all(any(word.phones for word in side.words) for side in sides):
+        return None
+    left, right = (
+        tuple(_phones(side) or (replace(word, text=_STRESS_OR_POSITION.sub("", word.text)) for word in side.words))
+        for side in sides
+    )
+    matched = len(match_words(left, right))
+    if 2 * matched < min(len(left), len(right)) or matched <= 1.2 * len(match_words(reference.words, hypothesis.words)):
+        return None
+    return Annotation(reference.duration, left), Annotation(hypothesis.duration, right)
+
+
 def match_words(reference: Sequence[Word], hypothesis: Sequence[Word]) -> list[tuple[int, int]]:
     """Index pairs, in order, of timed words with equal labels, apart from case, punctuation and Unicode form.
 
