@@ -150,7 +150,7 @@ def test_a_manifest_runs_on_one_load_of_the_real_model_and_a_stretch_keeps_the_c
 
     loads, load = [], HuggingFaceModel.__init__
     monkeypatch.setattr(HuggingFaceModel, "__init__", lambda self, *given: loads.append(given) or load(self, *given))
-    expected = align_recording(examples.EMISSIONS, examples.TRANSCRIPT).annotation.words[:7]
+    expected = align_recording(examples.AUDIO, examples.TRANSCRIPT).annotation.words[:7]
     samples, rate = soundfile.read(examples.AUDIO)
     sentence = samples[: round((expected[-1].end + 0.1) * rate)]
     soundfile.write(tmp_path / "twice.wav", np.r_[sentence, sentence], rate)
@@ -160,7 +160,7 @@ def test_a_manifest_runs_on_one_load_of_the_real_model_and_a_stretch_keeps_the_c
     )
     (tmp_path / "manifest.json").write_text("\n".join(map(json.dumps, rows)))
 
-    outcomes = align_corpus(tmp_path / "manifest.json", tmp_path / "out")
+    outcomes = align_corpus(tmp_path / "manifest.json", tmp_path / "out", settings=Settings(model=speech.LARGE_MODEL))
     for start, outcome in zip((0, seconds), outcomes, strict=True):
         times = [word.start - start for word in read(outcome.path).words]
         assert times == pytest.approx([word.start for word in expected], abs=0.05)
