@@ -25,7 +25,10 @@ SAMPLE_STRETCHES, SAMPLE_SECONDS = 5, 15.0  # what the large model hears of a lo
 RETRY_SECONDS = 300.0  # a large model that could not be fetched is left alone for this long
 
 _FIRST_SHARE = 0.5  # of the bar, while a second try may follow
-_HOW_TO_GET = f"With torch, such a recording is tried again with the large model, {LARGE_MODEL}. {INSTALL_TORCH}"
+_HOW_TO_GET = (
+    f"The built-in model can fail on noisy or casual speech. The large one, {LARGE_MODEL}, would be tried next, "
+    f"but it needs torch. {INSTALL_TORCH}"
+)
 
 
 class _Failure(NamedTuple):

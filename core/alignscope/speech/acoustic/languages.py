@@ -9,11 +9,6 @@ from alignscope.speech.acoustic.emissions import Emissions
 MULTILINGUAL_MODEL = "facebook/mms-1b-all"
 
 _ENGLISH_MODEL = re.compile(r"^builtin|960h|librispeech|english|parakeet-ctc", re.IGNORECASE)
-_ONLY_ENGLISH = frozenset(  # common words that are not common in other languages
-    {"the", "and", "that", "with", "this", "you", "they", "have", "were", "which", "would", "there", "what", "from"}
-    | {"his", "she", "it", "been", "their", "when", "your", "about", "just", "know", "yeah", "could", "him", "not"}
-)
-_ENGLISH_SHARE = 0.08
 _SAMPLE_TOKENS = 2000
 _SURE = 0.9
 
@@ -40,9 +35,6 @@ def hears_english(emissions: Emissions, language: str) -> bool:
 
 def identified(text: str) -> str | None:
     """The code of the text's language, if there is little doubt."""
-    words = re.findall(r"\w+", text.lower())
-    if sum(word in _ONLY_ENGLISH for word in words) > _ENGLISH_SHARE * len(words):
-        return "en"  # the identifier takes half a second to load
     language, probability = _identifier().classify(text.lower())
     return language if language != "zxx" and probability >= _SURE else None  # zxx is no language
 
