@@ -58,8 +58,12 @@ class Notebook:
     def wait_for_kernel(self) -> None:
         self.page.wait_for_function(f"window.{PANEL.replace('.', '?.')}?.sessionContext?.kernelDisplayStatus == 'idle'")
 
+    def _await(self, script: str, argument: Any) -> Any:
+        """Unlike `evaluate`, this gives up on a kernel that hangs."""
+        return self.page.wait_for_function(f"async (given) => [await ({script})(given)]", arg=argument).json_value()[0]
+
     def command(self, name: str, **arguments: Any) -> None:
-        self.page.evaluate(
+        self._await(
             "async ([name, given]) => { await jupyterapp.commands.execute(name, given) }", [name, arguments]
         )
 
@@ -67,7 +71,7 @@ class Notebook:
         script = (
             f"async (at) => {{ const cells = {PANEL}.content; await cells.scrollToItem(cells.activeCellIndex = at) }}"
         )
-        self.page.evaluate(script, index)
+        self._await(script, index)
 
     def run(self, index: int) -> None:
         self.select(index)
@@ -80,7 +84,7 @@ class Notebook:
           const {{content}} = await {PANEL}.sessionContext.session.kernel.requestExecute(request).done
           return content.user_expressions.expression
         }}"""
-        answer = self.page.evaluate(script, f"__import__('json').dumps({expression}).encode().hex()")
+        answer = self._await(script, f"__import__('json').dumps({expression}).encode().hex()")
         if answer["status"] != "ok":
             raise RuntimeError(f"{expression}: {answer['ename']}: {answer['evalue']}")
         return json.loads(bytes.fromhex(answer["data"]["text/plain"].strip("'")))

@@ -12,7 +12,6 @@ import panel_material_ui as pmui
 import pytest
 from bokeh.core.json_encoder import serialize_json
 from bokeh.document import Document
-from bokeh.document.events import DocumentPatchedEvent
 from panel.custom import JSComponent
 from panel.models.esm import DataEvent
 
@@ -22,6 +21,7 @@ from alignscope_explorer.ui.components import CostSlider
 from alignscope_explorer.ui.internals import (
     Markup,
     Messenger,
+    UnheldDocument,
     attach,
     detach,
     eager_template,
@@ -112,15 +112,14 @@ def test_the_template_asks_for_the_material_library():
 
 
 def test_a_document_without_a_server_reports_changes_as_patches_and_names_only_installed_files():
-    column, document, changes = pmui.Column(slider := CostSlider(), pmui.Button(), Markup("text")), Document(), []
+    column = pmui.Column(slider := CostSlider(), pmui.Button(), Markup("text"))
+    document, changes = UnheldDocument(), []
     attach(column, document)
     text = serialize_json(document.to_json())
     assert len(text) < 1_000_000
     assert set(re.findall(r'"(https://cdn[^"]*[^/"])"', text)) == set(bundles.named_in(text)) != set()
     document.on_change(lambda change: changes.append(change))
     slider.value = 3
-    document.unhold()
-    changes[:] = [change for change in changes if isinstance(change, DocumentPatchedEvent)]
     assert [(event["attr"], event["new"]) for event in patch_of(document, changes).content["events"]] == [("cost", 3)]
     detach(column, document)
     slider.value = 4

@@ -71,11 +71,17 @@ def _loading(module: str) -> Any:
     return BASE_TEMPLATE.environment.from_string(source, {"parent": BASE_TEMPLATE, "script": script})
 
 
+class UnheldDocument(Document):
+    """Reports each change at once. Panel drops what it has held back for a document with no server."""
+
+    def hold(self, policy: str = "combine") -> None:
+        pass
+
+
 def attach(layout: pn.viewable.Viewable, document: Document) -> None:
     """Draw `layout` into a document that has neither a server nor one of Panel's own channels to a notebook."""
     with pn.config.set(inline=False):  # or each Material widget would hold a copy of the whole library
         document.add_root(layout.get_root(document))
-    pn.state._connected[document] = True  # Panel drops the changes to any other
 
 
 def detach(layout: pn.viewable.Viewable, document: Document) -> None:

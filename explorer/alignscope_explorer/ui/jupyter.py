@@ -20,9 +20,7 @@ import panel_material_ui as pmui
 import traitlets
 from bokeh.core.json_encoder import serialize_json
 from bokeh.core.serialization import Serialized
-from bokeh.document import Document
-from bokeh.document.events import DocumentPatchedEvent, SessionCallbackAdded
-from bokeh.server.callbacks import NextTickCallback
+from bokeh.document.events import DocumentPatchedEvent
 from IPython.display import display
 from panel.io.state import set_curdoc
 
@@ -44,7 +42,7 @@ class Frame(anywidget.AnyWidget):
         super().__init__(note_class=f"alignscope-{uuid4().hex}")
         self.shown, self._states, self._on_drawn = layout, states, on_drawn
         self._loop = asyncio.get_running_loop()
-        self._document = Document()
+        self._document = internals.UnheldDocument()
         self._changes: list[DocumentPatchedEvent] = []
         self._sent = 0
         self._files_sent: set[str] = set()
@@ -96,12 +94,9 @@ class Frame(anywidget.AnyWidget):
             self._changes.append(change)
             if len(self._changes) == 1:
                 self._loop.call_soon_threadsafe(self._send_changes)
-        elif isinstance(change, SessionCallbackAdded) and isinstance(change.callback, NextTickCallback):
-            self._loop.call_soon_threadsafe(change.callback.callback)  # so Panel 1.9 lets go of what it holds back
 
     def _send_changes(self) -> None:
         """All that one callback changed goes as one patch. The page that made a change passes over it."""
-        self._document.unhold()
         changes, self._changes = self._changes, []
         for page, run in groupby(changes, lambda change: change.setter):
             self._sent += 1
