@@ -4,7 +4,7 @@ import mmap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import av
 import numpy as np
@@ -12,6 +12,7 @@ import soundfile
 
 from alignscope.errors import InputError
 from alignscope.speech.audio import length, mixing
+from alignscope.speech.audio.track import Track
 
 # FFmpeg also opens playlists, which would read other files or the network in the user's name.
 _CONTAINERS = "mp3,ogg,mov,matroska,aac,avi,asf,mpeg,mpegts,flv,wav,w64,flac,aiff,caf,amr,ac3,wv,ape,au,nistsphere"
@@ -25,13 +26,6 @@ _MIXING_STRIDE = 17  # this few samples tell how channels are related; a prime, 
 _ROUNDING_SECONDS = 0.01  # a smaller step in the time stamps is no gap and no overlap
 _LONGEST_OVERLAP = 0.5  # seconds; a longer step back is a clock that starts again, where files were joined
 _LONGEST_BROADCAST_GAP = 10.0  # the same for a step ahead, in formats whose clock may jump. FFmpeg's own figure
-
-
-class Track(NamedTuple):
-    rate: int  # 0 if it cannot be decoded
-    channels: int
-    label: str = ""  # its language and title
-    is_default: bool = False
 
 
 def probe(path: Path) -> tuple[Track, ...]:

@@ -15,8 +15,9 @@ import soxr
 from alignscope.errors import InputError
 from alignscope.files import StrPath, atomic_path, file_digest
 from alignscope.speech import cache
-from alignscope.speech.audio import ffmpeg, length
+from alignscope.speech.audio import length
 from alignscope.speech.audio.plain import PlainFile
+from alignscope.speech.audio.track import Track
 
 _SAMPLES_AT_ONCE = 1 << 20
 
@@ -35,7 +36,12 @@ class Audio:
             raise InputError(f"Cannot read {path}: {'it is a folder' if self.path.is_dir() else 'no such file'}.")
         with self._reading():
             plain = self._plain = PlainFile.of(self.path)
-            self.tracks = (ffmpeg.Track(plain.rate, plain.channels),) if plain else ffmpeg.probe(self.path)
+            if plain:
+                self.tracks: tuple[Track, ...] = (Track(plain.rate, plain.channels),)
+            else:
+                from alignscope.speech.audio.ffmpeg import probe  # PyAV takes a while to import
+
+                self.tracks = probe(self.path)
         self.track = self._chosen(track)
         self.rate, self.channels = self.tracks[self.track][:2]
         if channel is not None and not 0 <= channel < self.channels:
@@ -142,6 +148,8 @@ class Audio:
         return self.track, self.channel if self.channels > 1 else None
 
     def _decoded(self) -> PlainFile:
+        from alignscope.speech.audio import ffmpeg
+
         with self._lock:
             path = self.cache_path(".wav", *self._source)
             if cache.is_intact(path):
