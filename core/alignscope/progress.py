@@ -14,7 +14,7 @@ def share(progress: Progress | None, start: float, stop: float) -> Progress | No
 
 
 def tell(progress: Progress | None, doing: str) -> None:
-    """Say what is happening, to a progress that has a method `say`."""
+    """Say what is happening, to a progress that has a method `say`. An empty text takes it back."""
     if say := getattr(progress, "say", None):
         say(doing)
 

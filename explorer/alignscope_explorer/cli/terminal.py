@@ -81,7 +81,8 @@ class _Bar:
     def say(self, doing: str) -> None:
         """The time left is reckoned afresh, as what follows has another speed."""
         description = printable(f"{self._label}. {doing}" if doing else self._label)
-        self._bar.reset(self._task, completed=cast(int, self._bar.tasks[0].completed), description=description)
+        if description != (task := self._bar.tasks[0]).description:
+            self._bar.reset(self._task, completed=cast(int, task.completed), description=description)
 
 
 def interruptible(command: Callable[_Arguments, None]) -> Callable[_Arguments, None]:

@@ -9,7 +9,7 @@ from alignscope.annotation.transforms import Unit
 from alignscope.errors import InputError
 from alignscope.files import StrPath, require_writable
 from alignscope.outputs import LEDGER_NAME, Outputs
-from alignscope.progress import Progress
+from alignscope.progress import Progress, tell
 from alignscope.speech.catalogue import Catalogue
 from alignscope.speech.corpus.fingerprint import Fingerprints
 from alignscope.speech.corpus.outcome import Outcome, State, log_traceback
@@ -61,11 +61,21 @@ def align_corpus(
         outcomes[recording.name] = outcome
         if report:
             report(outcome)
+        tell(progress, "")
         advance(0.0)
 
     def advance(fraction: float) -> None:
         if progress:
             progress((len(outcomes) + fraction) / len(recordings))
+
+    class Part:
+        """The progress of the recording in hand."""
+
+        def __call__(self, fraction: float) -> None:
+            advance(min(fraction, 0.99))
+
+        def say(self, doing: str) -> None:
+            tell(progress, doing)
 
     def pending() -> Iterator[Recording]:
         for recording in recordings:
@@ -84,10 +94,7 @@ def align_corpus(
                 yield recording
 
     if scheduler is None:
-        products = (
-            (each, produce(each, settings, folder, entry.name, unit, lambda part: advance(min(part, 0.99))))
-            for each in pending()
-        )
+        products = ((each, produce(each, settings, folder, entry.name, unit, Part())) for each in pending())
     else:
         from alignscope.speech.corpus.cluster import produce_on_cluster
 
