@@ -113,9 +113,13 @@ def test_a_named_model_gets_no_second_try(large, demanding, spoken_text, naming)
     assert not large.loads
 
 
-def test_offsets_bring_the_model_that_they_were_fitted_to(spoken_text):
-    result = align_recording(examples.AUDIO, spoken_text, offsets=Offsets(0, 0, 0, LARGE_MODEL))
-    assert result.annotation.model == LARGE_MODEL
+@pytest.mark.parametrize("source", [examples.EMISSIONS, examples.AUDIO])
+def test_offsets_bring_the_model_and_the_kind_of_boundaries_that_they_were_fitted_to(spoken_text, source):
+    """The example's saved emissions have no phone scores, like all that the first release made."""
+    guess = align_recording(source, spoken_text, model=LARGE_MODEL).annotation
+    result = align_recording(examples.AUDIO, spoken_text, offsets=Offsets.fit([(guess, guess)])).annotation
+    assert (result.model, bool(result.words[0].phones)) == (LARGE_MODEL, source == examples.AUDIO)
+    np.testing.assert_allclose([word.span for word in result.words], [word.span for word in guess.words], atol=0.005)
 
 
 def test_without_the_large_model_the_message_says_how_to_get_it(large, without_torch, demanding, spoken_text):

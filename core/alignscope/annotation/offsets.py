@@ -5,7 +5,7 @@ and between two words. Each is a median, which gross errors do not pull.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -36,14 +36,17 @@ class Offsets:
     before_pause: _Seconds
     model: str | None = None  # the one they were fitted to
     version: Literal[1] = 1
+    # Whether those words had phones, which place boundaries in another way. Corpus runs go by the repr without it.
+    phones: bool = field(default=False, repr=False)
 
     @classmethod
     def fit(cls, pairs: Iterable[tuple[Annotation, Annotation]]) -> "Offsets":
         """The best offsets for these (reference, hypothesis) pairs, including any that were applied already."""
         errors: dict[str, list[float]] = {kind: [] for kind in _KINDS}
-        origins = set()
+        origins, phones = set(), False
         for reference, hypothesis in pairs:
             origins.add((hypothesis.model, hypothesis.metadata.get(_APPLIED)))
+            phones = phones or any(word.phones for word in hypothesis.words)
             kinds = _kinds(hypothesis.words)
             for error in evaluate(reference, hypothesis).errors:
                 if hypothesis.words[error.hypothesis_index].status == "aligned":
@@ -62,7 +65,7 @@ class Offsets:
         }
         if max(map(abs, fitted.values())) > LARGEST:
             raise InputError(f"The two sides are over {LARGEST:g} s apart throughout: they do not time the same audio.")
-        return replace(before, **fitted, model=model)
+        return replace(before, **fitted, model=model, phones=phones)
 
     @classmethod
     def read(cls, path: StrPath) -> "Offsets":

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from alignscope.errors import AlignscopeError, InputError, ModelError
 from alignscope.progress import Progress
+from alignscope.speech import BUILTIN_MODEL
 from alignscope.speech.acoustic.emission_files import load_emissions
 from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.recording import Recording
@@ -12,6 +13,11 @@ from alignscope.speech.settings import Settings
 
 if TYPE_CHECKING:
     from alignscope.speech.audio.reading import Audio
+
+_FITTED_WITHOUT_PHONES = (
+    "The offsets were fitted to words without phones, so the words were placed in that way again. "
+    "For phones and closer boundaries, align without the offsets and fit them anew."
+)
 
 
 def audio_of(recording: Recording, settings: Settings) -> "Audio":
@@ -24,14 +30,14 @@ def audio_of(recording: Recording, settings: Settings) -> "Audio":
 def emissions_at_hand(recording: Recording, settings: Settings) -> Emissions | None:
     """The emissions, if no model need run for them."""
     if recording.emissions:
-        return _with_blank(load_emissions(recording.emissions), settings)
+        return _adjusted(load_emissions(recording.emissions), settings)
     if recording.has_sound:
         from alignscope.speech.acoustic.model import cached_emissions
 
         found = cached_emissions(
             covered_audio(recording, settings), model=settings.named_model, language=settings.language
         )
-        return _with_blank(found, settings) if found else None
+        return _adjusted(found, settings) if found else None
     if recording.stretch:
         raise InputError('An "offset" needs audio, not saved emissions.')
     return load_emissions(
@@ -62,11 +68,14 @@ def emissions_of_audio(audio: "Audio", settings: Settings, progress: Progress | 
     emissions = compute_emissions(
         audio, model=settings.named_model, language=settings.language, device=settings.device, progress=progress
     )
-    return _with_blank(emissions, settings)
+    return _adjusted(emissions, settings)
 
 
-def _with_blank(emissions: Emissions, settings: Settings) -> Emissions:
-    """The choice changes no score, so it is applied after the cache."""
+def _adjusted(emissions: Emissions, settings: Settings) -> Emissions:
+    """These choices change no score, so they are applied after the cache."""
+    offsets, borrowed = settings.offsets, emissions.phone_scores is not None and emissions.model != BUILTIN_MODEL
+    if borrowed and offsets and offsets.model and not offsets.phones:
+        emissions = replace(emissions, phone_scores=None, notes=(*emissions.notes, _FITTED_WITHOUT_PHONES))
     if settings.blank is None:
         return emissions
     if not 0 <= settings.blank < (columns := len(emissions.vocabulary)):
