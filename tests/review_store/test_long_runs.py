@@ -126,10 +126,11 @@ def check_edit(edit, target, author, before, after):
     """An edit may undo what was set on its own word, on a boundary that it shares, or by its author right beside it."""
     own = [before.find(i) for i in (target if isinstance(target, list) else [target]) if isinstance(i, int)]
     own += [entry for entry in after.entries if entry.id not in before]
-    edges = {round(time - entry.drift, 4) for entry in own for time in entry.word.span or ()}
+    edges = {time for entry in own for time in entry.word.span or ()}
     for word_id, what, value, by in lost(before, after):
         beside = what in ("start", "end") and (
-            any(abs(value - edge) < 2e-4 for edge in edges) or (by == author and not before.find(word_id).reviewed)
+            any(abs(value + before.find(word_id).drift - edge) < 2e-4 for edge in edges)
+            or (by == author and not before.find(word_id).reviewed)
         )
         is_restored = edit is edits.restore and (word_id in own[0].successors or what in ("start", "end"))
         assert word_id in [entry.id for entry in own] or beside or is_restored, (edit, word_id, what)

@@ -11,7 +11,7 @@ from alignscope.annotation.review import Store, edits, export_review
 from alignscope.annotation.review.phones import evenly, labels_of
 from alignscope.errors import InputError
 from alignscope.speech import Emissions
-from alignscope.speech.acoustic.builtin.labels import FIRST_STATE, N_STATES, PAUSE
+from alignscope.speech.acoustic.builtin.labels import CHANGE, FIRST_STATE, PAUSE
 from alignscope.speech.realign import PhoneAligner, pronunciations
 from review_store.spoken import assert_in_order
 
@@ -32,7 +32,7 @@ def three_words(spelling=str):
 
 def aligner():
     """With phone scores that leave no doubt about `HEARD`."""
-    costs = np.full((400, N_STATES), 80, np.uint8)
+    costs = np.full((400, CHANGE + 1), 80, np.uint8)
     costs[:100, PAUSE] = costs[250:, PAUSE] = 0
     for (phone, start), (_, end) in pairwise(HEARD):
         costs[round(start * 100) : round(end * 100), FIRST_STATE[phone] : FIRST_STATE[phone] + 3] = 0

@@ -9,6 +9,7 @@ from alignscope.annotation.tiers import KEPT, own_tiers, speaker_of, to_tiers
 from alignscope.errors import InputError
 
 Unit = Literal["word", "token", "phone"]
+_SHORTEST_PART = 0.001  # seconds that an edge leaves of the token or phone inside it
 _Timed = TypeVar("_Timed", Word, Interval, Untranscribed, Utterance)
 
 
@@ -147,7 +148,9 @@ def _refitted(
     if not (old and parts):
         return parts
     fitted = list(parts)
-    if not (start < parts[0].end and parts[-1].start < end and start < old[1] and old[0] < end):
+    first, last = parts[0], parts[-1]
+    latest, earliest = max(first.end - _SHORTEST_PART, first.start), min(last.start + _SHORTEST_PART, last.end)
+    if not (start <= latest and earliest <= end and start < min(first.end, old[1]) and max(last.start, old[0]) < end):
         scale = (end - start) / max(old[1] - old[0], 1e-6)
 
         def moved(time: float) -> float:

@@ -19,7 +19,7 @@ def brought_back(aside: Entry, heir: Entry) -> Entry:
     if aside.timed_by_hand or aside.phones_by or aside.spoken:
         word = said_like(replace(aside.word, text=now.text, line=now.line, separator=now.separator), now)
         marks = {name: getattr(aside, name) for name in (*_TIME_MARKS, "spoken", "spoken_by")}
-        entry = replace(heir, word=word, **marks)
+        entry = replace(heir, word=word, drift=aside.drift, **marks)
         if not aside.typed and fold(now.text) != fold(aside.word.text):
             entry = respelt_like(replace(entry, word=replace(word, tokens=(), reading=now.reading)), now)
     notes = dict.fromkeys(filter(None, (aside.word.note, now.note)))

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any, Protocol
 
 from alignscope.annotation.model import Annotation, Untranscribed, Word
-from alignscope.annotation.review.document import NO_HAND_PHONES, Document, Entry, Span, timed_neighbour
+from alignscope.annotation.review.document import NO_HAND_PHONES, Document, Edge, Entry, Span, timed_neighbour
 from alignscope.annotation.review.phones import Phones, labels_of
 from alignscope.annotation.transforms import retimed
 
@@ -56,6 +56,7 @@ class Draft:
         self.meant: set[int] = set()  # the words that the edit is about; the others only make way
         self.phoned: dict[int, Span] = {}  # for words that an aligner gave phones, the times that it filled
         self._held: frozenset[int] = frozenset()
+        self._set_aside: set[int] = set()
         self._realign = realign
         self._ids = count(len(document.entries) + len(document.removed))
 
@@ -103,10 +104,9 @@ class Draft:
         """The nearest on one side. Those of removed words count: an undo may bring them back."""
         key = attrgetter("position")
         at = bisect_right(self.entries, position, key=key) if step > 0 else bisect_left(self.entries, position, key=key)
-        near = [*self.entries[max(at - 1, 0) : at + 1], *self.document.removed]
-        beyond = [
-            entry.position for entry in near if (entry.position > position if step > 0 else entry.position < position)
-        ]
+        near = [entry.position for entry in (*self.entries[max(at - 1, 0) : at + 1], *self.document.removed)]
+        near += [entry.original_position for entry in self.entries if entry.original_position is not None]
+        beyond = [other for other in near if (other > position if step > 0 else other < position)]
         return min(beyond, default=None) if step > 0 else max(beyond, default=None)
 
     def remove(self, index: int) -> None:
@@ -115,9 +115,8 @@ class Draft:
 
     def set_aside(self, entry: Entry) -> None:
         """Keep a copy of a word that is about to lose something that was set by hand."""
-        if not any(
-            other.successors == (entry.id,) and other.presence == "set aside" for other in self.changed.values()
-        ):
+        if entry.id not in self._set_aside:
+            self._set_aside.add(entry.id)
             copy = replace(entry, id=self.new_id(), presence="set aside", successors=(entry.id,))
             self.changed[copy.id] = copy
         self.parts["notice"] = GAVE_WAY
@@ -148,12 +147,15 @@ class Draft:
                 i = timed_neighbour(self.entries, i, step)
         return low, high
 
-    def settle(self, first: int, stop: int, like: Word | None = None) -> None:
-        """Re-align the unreviewed words in and around `entries[first:stop]`, of their speaker or that of `like`."""
+    def settle(self, first: int, stop: int, like: Word | None = None, side: Edge | None = None) -> None:
+        """Re-align the unreviewed words in and around `entries[first:stop]`, of their speaker or that of `like`.
+
+        With `side`, only those beyond that edge of one reviewed word.
+        """
         speaker = (like or self.entries[first].word).speaker
         spans = [span for entry in self.entries[first:stop] if (span := entry.word.span)]
-        left = self._reach(first - 1, -1, spans[0][0] if spans else None, speaker)
-        right = self._reach(stop, 1, spans[-1][1] if spans else None, speaker)
+        left = first if side == "end" else self._reach(first - 1, -1, spans[0][0] if spans else None, speaker)
+        right = first if side == "start" else self._reach(stop, 1, spans[-1][1] if spans else None, speaker)
         self._fit(left + 1, right, speaker, self._realign)
 
     def fit_all(self) -> None:

@@ -4,6 +4,7 @@ An edit follows its word only when the word is surely the same one, and its time
 sure how far that moved. Otherwise it is set aside, not dropped, and the word now in its place is flagged.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -101,7 +102,11 @@ class _Carrier:
                 entries += self._between_pairs(ours, theirs)
             if ours.stop in partners:
                 entries.append(self._paired(ours.stop, theirs.stop))
-        entries = _placed(entries)
+        everything = (*draft.document.entries, *draft.document.removed)
+        away = {entry.id: entry for entry in everything if entry.original_position is not None}
+        entries = _placed(entries, sorted(entry.position for entry in (*away.values(), *draft.document.removed)))
+        if away:
+            entries = in_order(_away_again(entry, away.get(entry.id)) for entry in entries)
         self._shift_the_removed()
         draft.changed |= {entry.id: entry for entry in (*entries, *self.aside)}
         draft.entries = [entry for entry in entries if entry.presence == "present"]
@@ -259,10 +264,13 @@ class _Carrier:
 
 def _at_home(entry: Entry) -> Entry:
     """The entry at its place in the transcript."""
-    if entry.original_position is None:
+    if entry.original_position is None or entry.original_text is None:
         return entry
-    position = entry.position if entry.original_text is None else entry.original_position
-    return replace(entry, position=position, original_position=None)
+    return replace(entry, position=entry.original_position)
+
+
+def _away_again(entry: Entry, before: Entry | None) -> Entry:
+    return entry if before is None else replace(entry, position=before.position)
 
 
 def _released(entry: Entry) -> Entry:
@@ -307,14 +315,18 @@ def _strayed(entries: Sequence[Entry]) -> set[int]:
     return strayed
 
 
-def _placed(entries: list[Entry]) -> list[Entry]:
+def _placed(entries: list[Entry], taken: Sequence[Fraction]) -> list[Entry]:
+    """Positions for the new entries, none of which is among those `taken`, which are in order."""
     placed: list[Entry] = []
     for is_new, group in groupby(entries, key=lambda entry: entry.position is _UNPLACED):
         run = list(group)
         if is_new:
             stop = len(placed) + len(run)
             after = entries[stop].position if stop < len(entries) else None
-            positions = positions_between(placed[-1].position if placed else None, after, len(run))
+            before = placed[-1].position if placed else None
+            at = 0 if before is None else bisect_right(taken, before)
+            after = min([*taken[at : at + 1], *([] if after is None else [after])], default=None)
+            positions = positions_between(before, after, len(run))
             run = [replace(entry, position=position) for entry, position in zip(run, positions, strict=True)]
         placed += run
     return placed

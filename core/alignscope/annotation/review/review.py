@@ -5,7 +5,6 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Concatenate, ParamSpec
 
@@ -13,16 +12,14 @@ from alignscope.annotation.model import Annotation
 from alignscope.annotation.review.document import Document, Entry
 from alignscope.annotation.review.draft import Draft, Realign
 from alignscope.annotation.review.finishing import complete_phones, finish
+from alignscope.annotation.review.history import ALIGNER, History, Step, now
 from alignscope.annotation.review.reconcile import reconcile
 from alignscope.annotation.review.sources import Sources
 from alignscope.annotation.review.store import rows
 from alignscope.annotation.review.store.database import STORE_NAME, StoreError, transaction
 from alignscope.annotation.review.store.rows import Patch
-from alignscope.annotation.review.undoing import altered, overlaps, rebased
+from alignscope.annotation.review.undoing import altered, fitted, neighbours, overlaps, rebased
 from alignscope.errors import AlignscopeError
-
-ALIGNER = ""
-"""The author of a new alignment. It is in the history, but undo passes over it: the files would still have changed."""
 
 P = ParamSpec("P")
 
@@ -114,20 +111,12 @@ class Review:
     def steps(self) -> tuple[str | None, str | None]:
         """The labels of what `undo` and `redo` would do."""
         with transaction(self._path) as db:
-            undo, redo = (self._step(db, "label", undo=undo) for undo in (True, False))
-        return undo[0] if undo else None, redo[0] if redo else None
+            return self._history(db).label(undo=True), self._history(db).label(undo=False)
 
     def typists(self) -> dict[int, str]:
         """Who last inserted, respelt or deleted each word, from the history. Older stores say so nowhere else."""
-        found = {}
         with transaction(self._path) as db:
-            query = "SELECT author, before, after FROM edits WHERE review = ? AND state IN ('done', 'overtaken') "
-            query += "AND author != ? ORDER BY id"
-            for author, *patches in db.execute(query, (self._id, ALIGNER)):
-                for old, new in zip(*(Patch.loads(patch).entries for patch in patches), strict=True):
-                    if (old.word.text, old.presence) != (new.word.text, new.presence):
-                        found[new.id] = author
-        return found
+            return self._history(db).typists()
 
     def refresh(self) -> Change:
         """Take in what other tabs and people saved. It costs one small query when there is nothing."""
@@ -165,7 +154,7 @@ class Review:
                 # Aligning happens outside the transaction, so that it keeps nobody else waiting.
                 base, draft = self.document, Draft(self.document, self.author, self.realign)
                 label = edit(draft)
-                before, after = _difference(base, draft)
+                after = _difference(base, draft)
                 if author == ALIGNER and not after:
                     return self._outcome(label, seen, None)
                 with transaction(self._path, write=True) as db:
@@ -177,14 +166,9 @@ class Review:
                     if not after:
                         return self._outcome(label, seen, draft.focus)
                     result = self._write(db, after, by_hand=author != ALIGNER)
-                    db.execute(
-                        "UPDATE edits SET state = 'abandoned' WHERE review = ? AND state = 'undone' AND undone_by = ?",
-                        (self._id, None if edit is complete_phones else self.author),
-                    )
-                    db.execute(
-                        "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, 'done', NULL, ?, ?)",
-                        (self._id, author, _now(), label, draft.focus, before.dumps(), after.dumps()),
-                    )
+                    if edit is not complete_phones:
+                        self._history(db).end_redo()
+                    self._history(db).add(author, label, draft.focus, after.reverse(base), after)
                 self.document, self.revision = result, self.revision + 1
                 return self._outcome(label, seen, draft.focus, after if base is seen else None)
 
@@ -196,25 +180,25 @@ class Review:
                 return Change(f"Nothing to {verb.lower()}", seen, seen)
             with transaction(self._path, write=True) as db:
                 self._pull(db)
-                step = self._step(db, "id, label, focus, before, after", undo=undo)
-                if step is None:
+                history = self._history(db)
+                if (step := history.next(undo=undo)) is None:
                     return self._outcome(f"Nothing to {verb.lower()}", seen, None)
-                label, focus = f"{verb}: {step[1]}", step[2]
-                before, after = Patch.loads(step[3]), Patch.loads(step[4])
-                expected, patch = (after, before) if undo else (before, after)
-                self._refuse_unseen(since, (entry.id for entry in patch.entries), label)
-                patch = rebased(self.document, expected, patch, self.author)
-                crossed = overlaps(patch.apply(self.document), (entry.id for entry in patch.entries))
-                pushed = {entry.id for entry in patch.entries} - {entry.id for entry in expected.entries}
-                blocker = self._edited_since(db, altered(self.document, expected) | pushed, step[0])
-                base = result = self.document
-                if refused := crossed or blocker is not None:
-                    state = ("overtaken", blocker) if undo else ("abandoned", None)
+                label, base = f"{verb}: {step.label}", self.document
+                expected, wanted = (step.after, step.before) if undo else (step.before, step.after)
+                self._refuse_unseen(since, wanted.ids, label)
+                wanted = rebased(base, expected, wanted)
+                patch = fitted(base, wanted, self.author)
+                obstacle = history.first_to_change(altered(base, expected) | patch.ids - expected.ids, step)
+                if refused := obstacle is not None or overlaps(patch.apply(base), patch.ids):
+                    history.pass_over(step, obstacle, undo=undo)
                 else:
-                    result, state = self._write(db, patch), ("undone", self.author) if undo else ("done", None)
+                    result = self._write(db, patch)
                     if undo:
-                        self._reopen_overtaken(db, step[0])
-                db.execute("UPDATE edits SET state = ?, undone_by = ? WHERE id = ?", (*state, step[0]))
+                        history.undone(step)
+                        if patch is not wanted:
+                            _leave_the_rest_to_others(history, step, wanted.apply(base), patch, result)
+                    else:
+                        history.redone(step, patch.reverse(base), patch)
             if refused:
                 raise ConflictError(
                     f"Not done ({label}): these words have been edited since. "
@@ -222,35 +206,11 @@ class Review:
                 )
             self.document, self.revision = result, self.revision + 1
             present = [entry.id for entry in patch.entries if entry.id in result]
-            focus = focus if focus in result else next(iter(present), None)
+            focus = step.focus if step.focus is not None and step.focus in result else next(iter(present), None)
             return self._outcome(label, seen, focus, patch if base is seen else None)
 
-    def _step(self, db: sqlite3.Connection, columns: str, *, undo: bool) -> tuple | None:
-        which = (
-            "state = 'done' AND author = ? ORDER BY id DESC"
-            if undo
-            else "state = 'undone' AND undone_by = ? ORDER BY id"
-        )
-        query = f"SELECT {columns} FROM edits WHERE review = ? AND {which} LIMIT 1"
-        return db.execute(query, (self._id, self.author)).fetchone()
-
-    def _edited_since(self, db: sqlite3.Connection, word_ids: set[int], edit: int) -> int | None:
-        """The first edit after another that still stands and changed any of these words."""
-        later = db.execute(
-            "SELECT id, after FROM edits WHERE review = ? AND id > ? AND author != ? "
-            "AND (state = 'overtaken' OR (state = 'done' AND author != ?)) ORDER BY id",
-            (self._id, edit, ALIGNER, self.author),
-        )
-        found = (i for i, patch in later if any(entry.id in word_ids for entry in Patch.loads(patch).entries))
-        return next(found, None) if word_ids else None
-
-    def _reopen_overtaken(self, db: sqlite3.Connection, undone: int) -> None:
-        """The edits that this one stood in the way of, or may have, can be undone again."""
-        db.execute(
-            "UPDATE edits SET state = 'done', undone_by = NULL WHERE review = ? AND state = 'overtaken' "
-            "AND (undone_by = ? OR (undone_by IS NULL AND author != ?))",
-            (self._id, str(undone), self.author),
-        )
+    def _history(self, db: sqlite3.Connection) -> History:
+        return History(db, self._id, self.author)
 
     def _pull(self, db: sqlite3.Connection) -> Patch:
         which, key = ("id", self._id) if self.revision else ("name", self.name)
@@ -274,7 +234,7 @@ class Review:
         result = patch.apply(self.document)
         rows.write(db, self._id, self.revision + 1, patch, self.document)
         if by_hand:
-            db.execute("UPDATE reviews SET edited = ? WHERE id = ?", (_now(), self._id))
+            db.execute("UPDATE reviews SET edited = ? WHERE id = ?", (now(), self._id))
         return result
 
     def _refuse_unseen(self, since: int, word_ids: Iterable[int], label: str) -> None:
@@ -293,14 +253,22 @@ class Review:
         return Change(label, seen, self.document, tuple(entry.id for entry in only.entries), focus)
 
 
-def _difference(document: Document, draft: Draft) -> tuple[Patch, Patch]:
-    """What the draft really changes, before and after."""
-    pairs = [(document.find(i) or replace(entry, presence="absent"), entry) for i, entry in draft.changed.items()]
-    pairs = [(old, new) for old, new in pairs if old != new]
+def _difference(document: Document, draft: Draft) -> Patch:
+    """What the draft really changes."""
+    entries = (e for e in draft.changed.values() if e != (document.find(e.id) or replace(e, presence="absent")))
     parts = draft.parts | {"untranscribed": draft.untranscribed}
-    parts = {name: value for name, value in parts.items() if value != getattr(document, name)}
-    before = Patch(tuple(old for old, _ in pairs), {name: getattr(document, name) for name in parts})
-    return before, Patch(tuple(new for _, new in pairs), parts)
+    return Patch(tuple(entries), {name: value for name, value in parts.items() if value != getattr(document, name)})
+
+
+def _leave_the_rest_to_others(history: History, step: Step, wanted: Document, patch: Patch, result: Document) -> None:
+    """Words that an undo could not put where they were make way for someone's later edit, and become part of it."""
+    meant = patch.reverse(wanted).entries
+    short = [(entry, actual) for entry, actual in zip(meant, patch.entries, strict=True) if entry != actual]
+    in_the_way = neighbours(result, (entry.id for entry, _ in short)) - patch.ids
+    if cause := history.first_to_change(in_the_way, step):
+        short = [(entry, actual) for entry, actual in short if entry.id not in cause.after.ids]
+        before = replace(cause.before, entries=(*cause.before.entries, *(entry for entry, _ in short)))
+        history.amend(cause, before, replace(cause.after, entries=(*cause.after.entries, *(e for _, e in short))))
 
 
 def _user() -> str:
@@ -308,7 +276,3 @@ def _user() -> str:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
         return "unnamed"
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,13 +1,13 @@
 """Undoing or redoing an edit in a document that has changed since it was made."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from typing import TypeVar
 
 from alignscope.annotation.model import Word
 from alignscope.annotation.review.document import Document, Entry, index_among, timed_neighbour
 from alignscope.annotation.review.draft import Draft
-from alignscope.annotation.review.phones import labels_of, scaled
+from alignscope.annotation.review.phones import labels_of, moved, scaled
 from alignscope.annotation.review.seating import seat
 from alignscope.annotation.review.store.rows import Patch
 
@@ -15,6 +15,7 @@ Record = TypeVar("Record", Word, Entry)
 _TIMES = ("start", "end", "status", "tokens", "phones", "raw_start", "raw_end", "start_spread", "end_spread")
 _MARKS = ("start_by", "end_by", "phone_edges_by", "phones_by", "original_phones")
 _SAME_PLACE = 0.05  # seconds by which two alignments of one word may differ
+_ROUNDING = 1e-5
 
 
 def altered(document: Document, expected: Patch) -> set[int]:
@@ -22,7 +23,7 @@ def altered(document: Document, expected: Patch) -> set[int]:
     return {entry.id for entry in expected.entries if document.find(entry.id) != entry}
 
 
-def rebased(document: Document, expected: Patch, wanted: Patch, author: str) -> Patch:
+def rebased(document: Document, expected: Patch, wanted: Patch) -> Patch:
     """The change from `expected` to `wanted`, leaving alone whatever a later alignment has changed."""
     parts = dict(wanted.parts)
     if "untranscribed" in parts:
@@ -32,32 +33,61 @@ def rebased(document: Document, expected: Patch, wanted: Patch, author: str) -> 
     if "notice" in parts and document.notice != expected.parts["notice"]:
         del parts["notice"]
     pairs = zip(expected.entries, wanted.entries, strict=True)
-    entries = {old.id: _merged_entry(document.find(old.id) or old, old, new) for old, new in pairs}
-    result = document.updated(entries.values(), **parts)
-    if overlaps(result, entries):
-        draft, present = Draft(result, author), [word_id for word_id in entries if word_id in result]
-        seat(draft, {i for i in present if i not in document or document[i].word.speaker != result[i].word.speaker})
-        for word_id in present:
-            index = index_among(draft.entries, draft.changed.get(word_id) or result[word_id])
+    return Patch(tuple(_merged_entry(document.find(old.id) or old, old, new) for old, new in pairs), parts)
+
+
+def fitted(document: Document, patch: Patch, author: str) -> Patch:
+    """The patch, with unreviewed words making way where its words have lost their room."""
+    result = patch.apply(document)
+    if not overlaps(result, patch.ids):
+        return patch
+    draft, present = Draft(result, author), [entry for entry in patch.entries if entry.id in result]
+    guests = (entry for entry in present if entry.speaker_by or entry.original_text is None)
+    seat(draft, {e.id for e in guests if e.id not in document or document[e.id].word.speaker != e.word.speaker})
+    indices = [index_among(draft.entries, draft.changed.get(entry.id, entry)) for entry in present]
+    for index in indices:
+        _round_off(draft, index)
+    for index in indices:
+        if _overlaps(result, draft.entries, index):
             draft.settle(index, index + 1)
-        entries |= draft.changed
-        parts |= draft.parts
-    return Patch(tuple(entries.values()), parts)
+    if any(_overlaps(result, draft.entries, index) for index in indices):  # the trouble reaches further
+        draft.fit_all()
+    entries = {entry.id: entry for entry in patch.entries} | draft.changed
+    return Patch(tuple(entries.values()), patch.parts | draft.parts)
 
 
 def overlaps(document: Document, word_ids: Iterable[int]) -> bool:
     """Whether any of these words lies over a neighbour, or outside the recording."""
-    entries, frame = document.entries, document.frame
-    for index in (document.index(i) for i in word_ids if i in document):
-        entry = entries[index]
-        if not (span := entry.word.span):
-            continue
-        if (span[0] < frame.start or span[1] > frame.duration) and span != entry.original_span:
-            return True
-        for other in timed_neighbour(entries, index, -1), timed_neighbour(entries, index, 1):
-            if other is not None and document.crosses(entries[min(index, other)], entries[max(index, other)]):
-                return True
-    return False
+    return any(_overlaps(document, document.entries, document.index(i)) for i in word_ids if i in document)
+
+
+def neighbours(document: Document, word_ids: Iterable[int]) -> set[int]:
+    indices = (document.index(i) for i in word_ids if i in document)
+    return {document.entries[other].id for index in indices for other in _beside(document.entries, index)}
+
+
+def _beside(entries: Sequence[Entry], index: int) -> list[int]:
+    return [other for step in (-1, 1) if (other := timed_neighbour(entries, index, step)) is not None]
+
+
+def _overlaps(document: Document, entries: Sequence[Entry], index: int) -> bool:
+    entry, frame = entries[index], document.frame
+    if not (span := entry.word.span):
+        return False
+    outside = (span[0] < frame.start or span[1] > frame.duration) and span != entry.original_span
+    return outside or any(
+        document.crosses(entries[min(index, at)], entries[max(index, at)]) for at in _beside(entries, index)
+    )
+
+
+def _round_off(draft: Draft, index: int) -> None:
+    """Times that followed the speech were rounded, so a word may miss the boundary that it shared."""
+    for other in _beside(draft.entries, index):
+        entry, theirs = draft.entries[index], draft.entries[other].word.span
+        if (own := entry.word.span) and theirs:
+            span = (theirs[1], own[1]) if other < index else (own[0], theirs[0])
+            if 0 < abs(span[0] - own[0]) + abs(span[1] - own[1]) < _ROUNDING:
+                draft.put(index, replace(entry, word=moved(entry, *span)))
 
 
 def _merged_entry(current: Entry, old: Entry, new: Entry) -> Entry:
@@ -65,7 +95,7 @@ def _merged_entry(current: Entry, old: Entry, new: Entry) -> Entry:
     old, new = old.shifted(seconds), new.shifted(seconds)
     if current == old:
         return new
-    takes_times = _pins(current) == _pins(old) and (_close(current, old) or (new.timed_by_hand and not seconds))
+    takes_times = _same_pins(current, old) and (_close(current, old) or (new.timed_by_hand and not seconds))
     times = new if takes_times else current
     word = replace(_merged(current.word, old.word, new.word), **{name: getattr(times.word, name) for name in _TIMES})
     entry = replace(_merged(current, old, new), word=word, **{name: getattr(times, name) for name in _MARKS})
@@ -81,11 +111,13 @@ def _merged_entry(current: Entry, old: Entry, new: Entry) -> Entry:
     return replace(entry, word=word, phones_by=labelled.phones_by, original_phones=labelled.original_phones)
 
 
-def _pins(entry: Entry) -> list[float | None]:
-    """Rounded as a shift rounds them."""
-    word = entry.word
-    times = word.start if entry.start_by else None, word.end if entry.end_by else None, *entry.phone_pins.values()
-    return [time and round(time, 4) for time in times]
+def _same_pins(entry: Entry, other: Entry) -> bool:
+    def pins(each: Entry) -> dict[str, float]:
+        edges = zip(("start", "end"), each.word.span or (), (each.start_by, each.end_by), strict=False)
+        return {edge: time for edge, time, by in edges if by} | {str(at): time for at, time in each.phone_pins.items()}
+
+    ours, theirs = pins(entry), pins(other)
+    return ours.keys() == theirs.keys() and all(abs(time - theirs[key]) < _ROUNDING for key, time in ours.items())
 
 
 def _close(entry: Entry, other: Entry) -> bool:

@@ -52,7 +52,7 @@ def move_boundary(draft: Draft, word_id: int, edge: Edge, time: float, split: bo
     _pin(draft, index, edge, time)
     draft.change_word(index, status="manual")
     if not opens_pause:
-        draft.settle(index, index + 1)
+        draft.settle(index, index + 1, side=edge)
     return f"Move the {edge} of “{word.text}”"
 
 

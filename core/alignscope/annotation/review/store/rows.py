@@ -3,10 +3,12 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from fractions import Fraction
 from operator import sub
 from typing import Any
+
+import msgspec
 
 from alignscope.annotation import from_dict, to_dict
 from alignscope.annotation.model import Interval, Untranscribed, Word
@@ -24,6 +26,15 @@ class Patch:
     def __bool__(self) -> bool:
         return bool(self.entries or self.parts)
 
+    @property
+    def ids(self) -> set[int]:
+        return {entry.id for entry in self.entries}
+
+    def reverse(self, document: Document) -> "Patch":
+        """What takes it back, once it is applied to a document."""
+        entries = (document.find(entry.id) or replace(entry, presence="absent") for entry in self.entries)
+        return Patch(tuple(entries), {name: getattr(document, name) for name in self.parts})
+
     @classmethod
     def whole(cls, document: Document) -> "Patch":
         return cls(document.entries + document.removed, {name: getattr(document, name) for name in _PARTS})
@@ -33,7 +44,7 @@ class Patch:
 
     def dumps(self) -> str:
         parts = {name: _PARTS[name][0](value) for name, value in self.parts.items()}
-        return json.dumps({"entries": [_dump_entry(entry) for entry in self.entries], "parts": parts})
+        return _dumps({"entries": self.entries, "parts": parts})
 
     @classmethod
     def loads(cls, text: str) -> "Patch":
@@ -57,10 +68,7 @@ def write(db: sqlite3.Connection, review: int, revision: int, patch: Patch, befo
     """Write the rows that `patch` changes in a document, and bring its counts up to date."""
     db.executemany(
         "INSERT OR REPLACE INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            (review, entry.id, revision, json.dumps(_dump_entry(entry)), *_index_columns(entry))
-            for entry in patch.entries
-        ),
+        ((review, entry.id, revision, _dumps(entry), *_index_columns(entry)) for entry in patch.entries),
     )
     write_parts(db, review, revision, patch.parts)
     gained, lost = _counts(patch.entries), _counts(before.find(entry.id) for entry in patch.entries)
@@ -87,7 +95,10 @@ def _counts(entries: Iterable[Entry | None]) -> list[int]:
 
 
 def entry_from_row(data: str) -> Entry:
-    return _load_entry(json.loads(data))
+    try:
+        return _decode_entry(data)  # several times as fast, and most of the time that it takes to open a review
+    except msgspec.DecodeError:
+        return _load_entry(json.loads(data))
 
 
 def part_from_row(name: str, data: str) -> Any:
@@ -107,39 +118,32 @@ def _index_columns(entry: Entry) -> tuple[Any, ...]:
     )
 
 
-_PARTS_OF_WORDS = ("tokens", "phones")
 _DEFAULTS = {kind: [(f.name, f.default) for f in fields(kind)] for kind in (Word, Entry)}
 
 
-def _without_defaults(record: Word | Entry) -> dict[str, Any]:
-    return {name: value for name, default in _DEFAULTS[type(record)] if (value := getattr(record, name)) != default}
+def _plain(value: Word | Entry | Interval | Fraction) -> Any:
+    """What `json` cannot write by itself."""
+    if isinstance(value, Interval):
+        return {"text": value.text, "start": value.start, "end": value.end}
+    if isinstance(value, Fraction):
+        return value.as_integer_ratio()
+    return {name: part for name, default in _DEFAULTS[type(value)] if (part := getattr(value, name)) != default}
 
 
-def _dump_entry(entry: Entry) -> dict[str, Any]:
-    word = _without_defaults(entry.word)
-    word |= {name: [(t.text, t.start, t.end) for t in word[name]] for name in _PARTS_OF_WORDS if name in word}
-    data = _without_defaults(entry) | {"word": word}
-    if entry.original_phones:
-        data["original_phones"] = [(t.text, t.start, t.end) for t in entry.original_phones]
-    return data | {name: data[name].as_integer_ratio() for name in ("position", "original_position") if name in data}
+def _fraction(_type: type, ratio: tuple[int, int]) -> Fraction:
+    return Fraction(*ratio)
+
+
+_dumps = json.JSONEncoder(separators=(",", ":"), default=_plain).encode
+_decode_entry = msgspec.json.Decoder(Entry, dec_hook=_fraction).decode
 
 
 def _load_entry(data: dict[str, Any]) -> Entry:
-    parts = {name: tuple(Interval(*row) for row in data["word"].get(name, ())) for name in _PARTS_OF_WORDS}
-    word = Word(**data["word"] | parts)
-    return Entry(
-        **{name: _LOADERS[name](value) if name in _LOADERS else value for name, value in data.items()} | {"word": word}
-    )
-
-
-_LOADERS: dict[str, Callable[[Any], Any]] = {
-    "position": lambda ratio: Fraction(*ratio),
-    "original_position": lambda ratio: Fraction(*ratio),
-    "original_span": tuple,
-    "successors": tuple,
-    "phone_edges_by": lambda rows: tuple(map(tuple, rows)),
-    "original_phones": lambda rows: tuple(Interval(*row) for row in rows),
-}
+    """Version 1 wrote intervals as rows."""
+    for name in "tokens", "phones":
+        parts = data["word"].get(name, ())
+        data["word"][name] = [part if isinstance(part, dict) else _plain(Interval(*part)) for part in parts]
+    return msgspec.convert(data, Entry, dec_hook=_fraction)
 
 
 def _load_sources(data: dict[str, Any]) -> Sources:
