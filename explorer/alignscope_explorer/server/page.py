@@ -26,6 +26,12 @@ HEADER_TABS = {
     "& .MuiTab-root, & .MuiTab-root.Mui-selected": {"color": "white", "fontSize": 15},
     "& .MuiTab-root:not(.Mui-selected)": {"opacity": 0.75},
     "& .MuiTabs-indicator": {"backgroundColor": "white"},
+    "@media (max-width: 599px)": {"& .MuiTab-root": {"minWidth": 0, "px": 1}},
+}
+FITTED = {"min-height": "0", "min-width": "0"}  # Panel would make room for the widest row, wrapped or not
+PAGE_LOOK = {
+    "& .header": {"background": theme.BLUE, "color": "white"},
+    "@media (max-width: 599px)": {"& .header .title": {"display": "none"}},
 }
 
 
@@ -49,7 +55,7 @@ def page(
     except InputError as error:
         state.fail(str(error))
 
-    holder = pn.Column(sizing_mode="stretch_both", styles={"min-height": "0"})
+    holder = pn.Column(sizing_mode="stretch_both", styles=FITTED)
     built: dict[str, Any] = {}
 
     def build(view: str) -> Any:
@@ -62,7 +68,7 @@ def page(
     def show(*_: object) -> None:
         with batch():
             if state.view not in built:
-                built[state.view] = pn.Column(build(state.view), sizing_mode="stretch_both", styles={"min-height": "0"})
+                built[state.view] = pn.Column(build(state.view), sizing_mode="stretch_both", styles=FITTED)
                 holder.append(built[state.view])
             for view, layout in built.items():
                 layout.visible = view == state.view
@@ -81,7 +87,7 @@ def page(
         header=[tabs, *visit.header],
         main=[holder],
         theme_config=theme.MATERIAL,
-        sx={"& .header": {"background": theme.BLUE, "color": "white"}},
+        sx=PAGE_LOOK,
         dark_theme=state.dark,
         busy_indicator=None,
         site_url="",

@@ -21,7 +21,7 @@ class Status(View):
         dismiss = small_button("Dismiss", lambda: state.fail(""), color="error")
         self._failure = _card("#d32f2f", pn.Row(self._error, dismiss, sizing_mode="stretch_width"), name="error")
         self._progress = _card("#8886", pn.Row(self._activity, self._cancel, sizing_mode="stretch_width"), self._bar)
-        place = {"position": "fixed", "right": "20px", "bottom": "14px", "z-index": "1400"}
+        place = {"position": "fixed", "right": "20px", "bottom": "14px", "z-index": "1400", "max-width": "90vw"}
         size = {"styles": place, "width": 460} if floating else {"sizing_mode": "stretch_width"}
         self.layout = pn.Column(**size)
         state.param.watch(lambda *_: self.refresh(), ["error", "activities"])
