@@ -25,7 +25,7 @@ def annotate(
     raw = np.column_stack([segments.starts, segments.ends]) * emissions.frame_seconds
     times = _tidy(np.column_stack([boundaries.starts, boundaries.ends, raw]).clip(None, emissions.duration), limits)
     by_word = dict(zip(segments.words.tolist(), times, strict=True))
-    tokens = _timed_tokens(emissions, transcript, alignment.starts + first_frame, segments, boundaries, limits)
+    tokens = _timed_tokens(emissions, transcript, _token_frames(alignment) + first_frame, segments, boundaries, limits)
 
     words = []
     rows = zip(transcript.written, transcript.estimated.tolist(), np.round(doubts, 5).T.tolist(), strict=True)
@@ -59,6 +59,11 @@ def annotate(
         for at in np.flatnonzero(segments.words == UNTRANSCRIBED)
     )
     return Annotation(emissions.duration, tuple(words), untranscribed, model=emissions.model)
+
+
+def _token_frames(alignment: "Alignment") -> np.ndarray:
+    """Each token's first frame. A skipped one stands where the one before it ends."""
+    return np.where(alignment.starts < 0, np.maximum.accumulate(alignment.ends), alignment.starts)
 
 
 def _timed_tokens(
