@@ -128,13 +128,17 @@ def test_a_small_dark_window_shows_all_that_it_should(new_page, server):
     assert explorer.data("emissions rows", "label") == explorer.data("emission labels", "label")
     page.mouse.move(*explorer.point("trellis", 8, 10))
     expect(page.get_by_text("far from any good path")).to_be_visible()
-    page.mouse.move(*explorer.point("trellis", *(explorer.data("best path", axis)[200] for axis in "xy")))
-    expect(page.get_by_text("0.000", exact=True)).to_be_visible()
 
     explorer.press_on("Skip cost, all tokens")(0.3)
     page.mouse.up()
     page.keyboard.press("t")
     expect(page.get_by_role("row", selected=True)).to_be_in_viewport(ratio=1)
+    explorer.until("cell numbers", "text", "values.length > 0")
+    seconds, row = (explorer.data("best path", axis)[5] for axis in "xy")
+    page.mouse.move(*explorer.point("trellis", seconds, row))
+    expect(page.locator(".bk-Tooltip")).to_contain_text(
+        re.compile(rf"frame:\s*{int(seconds / 0.02)}\s*state:\s*{row}\s*value:\s*0.000")
+    )
     cost = page.get_by_role("slider", name="Skip cost, all tokens").get_attribute("aria-valuetext")
     view = page.evaluate(f"{NAMED}('time').start")
 

@@ -104,9 +104,11 @@ class TrellisPlot:
         self._mapper = LinearColorMapper(theme.depth(False), nan_color=(0, 0, 0, 0))
         self._raster = Raster(plot, "trellis image", self._mapper)
         self._step = source("frame length", "seconds")
-        frame = CustomJSHover(args={"step": self._step}, code="return `${Math.floor(value / step.data.seconds[0])}`")
-        tooltips = [("time", "$x{0.00} s"), ("frame", "$x{custom}"), ("state", "$y{0}"), ("value", "$sx{custom}")]
-        formatters = {"$x": frame, "$sx": self._raster.hover("far from any good path")}
+        frame = CustomJSHover(
+            args={"step": self._step}, code="return `${Math.floor(special_vars.x / step.data.seconds[0])}`"
+        )
+        tooltips = [("time", "$x{0.00} s"), ("frame", "$sy{custom}"), ("state", "$y{0}"), ("value", "$sx{custom}")]
+        formatters = {"$sy": frame, "$sx": self._raster.hover("far from any good path")}
         plot.add_tools(HoverTool(renderers=[self._raster.renderer], tooltips=tooltips, formatters=formatters))
         self._arrows = source("back-pointers", "x_start", "y_start", "x_end", "y_end")
         self._arrow = Arrow(source=self._arrows, end=VeeHead(size=5, line_alpha=0, fill_alpha=0.5), line_alpha=0.35)
