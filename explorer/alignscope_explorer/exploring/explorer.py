@@ -89,10 +89,15 @@ class Explorer(View):
             f"grid-template: 'main' {PICTURES_HEIGHT}px 'side' max-content 'details' max-content / 1fr;"
             "overflow-y: auto;",
         )
-        both = pn.Column(side, main, details, navigation.keys, stylesheets=grid, **size)
+        # Panel stretches whatever holds the pictures, and a notebook has no height to stretch to.
+        fit = {} if served else {"flex": "none"}
+        both = pn.Column(side, main, details, navigation.keys, stylesheets=grid, styles=fit, **size)
         contents = [both] if served else [Status(state), both]
         self.layout = pn.Column(
-            *contents, css_classes=["explore"], styles={"container-type": "inline-size", "min-height": "0"}, **size
+            *contents,
+            css_classes=["explore"],
+            styles={"container-type": "inline-size", "min-height": "0"} | fit,
+            **size,
         )
         state.param.watch(self._on_cell, "cell")
 
