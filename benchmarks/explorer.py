@@ -1,11 +1,14 @@
 """How quickly the explorer answers in Chromium on an hour of speech, and whether closed pages free their memory.
 
 Times are taken in the page, from the change of the control to the end of the paint that shows the server's answer.
+`--only sliders` times every slider on an hour of mixed speech: to the path in view, and until the whole has followed.
 """
 
 import argparse
 import tempfile
 import time
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -13,8 +16,9 @@ import numpy as np
 import psutil
 from playwright.sync_api import Browser, Page
 
-from alignscope.speech import Transcript, examples
+from alignscope.speech import Transcript, examples, save_emissions
 from benchmarks.browser import chromium, serving
+from benchmarks.mismatch import Copies, source
 
 HOUR_FRAMES = 180_000
 MOVE_MS = 30  # between an answer and the next move of a drag
@@ -40,6 +44,32 @@ STOPWATCH = """() => {
 SLIDE = """(input, position) => timed(
   () => { input.value = position; input.dispatchEvent(new Event("input")) }, named("summary").properties.text)"""
 LOOK = """([start, end]) => timed(() => named("time").setv({start, end}), named("trellis image").properties.data)"""
+# The summary changes with every preview, and again when the whole follows.
+MOVE = """async (input, [position, pause]) => {
+  const summary = named("summary"), began = performance.now()
+  const move = () => { input.value = position; input.dispatchEvent(new Event("input")) }
+  const inView = await timed(move, summary.properties.text), shown = summary.text
+  while (/follows|aligning/.test(summary.text)) await timed(() => {}, summary.properties.text)
+  const whole = performance.now() - began
+  await new Promise((done) => setTimeout(done, pause))
+  return [inView, whole, shown]
+}"""
+TRAVEL = """([start, end, word]) => {
+  const query = new URLSearchParams({recording: new URLSearchParams(location.search).get("recording"), word})
+  history.replaceState(null, "", `?${query}&viewport=${start},${end}`)
+  dispatchEvent(new PopStateEvent("popstate"))
+}"""
+SETTLED = """([start]) =>
+  Math.abs(named("time").start - start) < 0.1 && /^score/.test(named("summary").text)
+  && Math.abs(named("trellis image").data.x[0] - start) < 0.1"""
+SLIDERS = {
+    "skip": "Skip cost, all tokens",
+    "a word's own": "Skip cost, word",
+    "word skip": "Word skip, per token",
+    "wildcard": "Wildcard, per frame",
+}
+WORST = (570, 695)  # the seconds of mixed.npz that have a wrong transcript
+LONGEST_PAUSE_MS = 500  # after the whole has followed; the layer, the ties and the flip points begin within it
 
 
 def write_long(path: Path, data: Path | None, frames: int) -> float:
@@ -137,6 +167,64 @@ def time_moves(browser: Browser, path: Path, seconds: float, moves: int) -> dict
     return results
 
 
+def mixed_hours(folder: Path, data: Path | None) -> Iterator[tuple[str, Path, float, int]]:
+    """Each file, with its seconds and its words. Without the real data, the example stands in."""
+    mixed = source(data, "mixed")
+    copies = range(5 if data else 30)
+    kinds = [("plain copies", False), ("permuted copies", True), ("saved tokens, so no pins", True)]
+    for name, permuted in kinds if data else kinds[:1]:
+        emissions, text = Copies(mixed, permuted).job(copies, copies)
+        path = folder / f"{name.split()[0]}.npz"
+        if name.startswith("saved"):
+            emissions = replace(emissions, tokens=Transcript.from_text(text, emissions).tokens)
+        else:
+            path.with_suffix(".txt").write_text(text, encoding="utf-8")
+        save_emissions(emissions, path)
+        yield name, path, emissions.duration, len(text.split())
+
+
+def time_sliders(browser: Browser, folder: Path, data: Path | None, moves: int) -> None:
+    """Each slider from the costs that the recording opens with, and with a pause of any length before each move."""
+    random = np.random.default_rng(0)
+    # The example is searched whole at once, and there the other two may change nothing, and so repaint nothing.
+    sliders = SLIDERS if data else {name: SLIDERS[name] for name in ("skip", "word skip")}
+    print(f"| median, ms | in view | {' | '.join(sliders)} | slowest | the whole | the path in view is |")
+    print(f"|---|---|{'--:|' * (len(sliders) + 2)}---|")
+    for name, path, seconds, words in mixed_hours(folder, data):
+        first, last = (2 * seconds / 5 + edge for edge in WORST) if data else (seconds / 2, seconds / 2 + 20)
+        views = {
+            "10 s that fit": (seconds / 4, seconds / 4 + 10),
+            "10 s of the worst stretch": ((first + last) / 2, (first + last) / 2 + 10),
+            "all of the worst stretch": (first, last),
+            "everything": (0, seconds),
+        }
+        has_pins = not name.startswith("saved")  # without them, the whole takes seconds
+        with serving(path) as server:
+            page, _ = first_picture(browser, server.url)
+            page.evaluate(STOPWATCH)
+            page.wait_for_function("location.search.includes('recording=')")
+            for view, (start, end) in list(views.items())[slice(None) if has_pins and data else slice(1, None, 2)]:
+                found = {}
+                for slider, label in sliders.items():
+                    page.evaluate(TRAVEL, [start, end, int(words * (start + end) / 2 / seconds)])
+                    page.wait_for_timeout(MOVE_MS * 5)
+                    page.wait_for_function(SETTLED, arg=[start], timeout=300_000)
+                    control = page.get_by_role("slider", name=label)
+                    found[slider] = [
+                        control.evaluate(MOVE, [position, random.uniform(0, LONGEST_PAUSE_MS)])
+                        for position in [45, 90, 130][: moves if has_pins else 1]
+                    ]
+                in_view, whole, shown = zip(*(move for each in found.values() for move in each), strict=True)
+                cells = [median(move[0] for move in each) for each in found.values()] + [max(in_view), median(whole)]
+                standing = ", ".join(sorted(set(map(_standing, shown))))
+                print(f"| {name} | {view} | {' | '.join(f'{cell:,.0f}' for cell in cells)} | {standing} |", flush=True)
+            page.close()
+
+
+def _standing(summary: str) -> str:
+    return "not yet known" if "aligning" in summary else "provisional" if "provisional" in summary else "exact"
+
+
 def memory_after_pages(browser: Browser, pages: int, rest: float) -> dict[int, float]:
     """The server's resident megabytes, after each quarter of the pages has been opened and closed."""
     readings = {}
@@ -153,17 +241,21 @@ def memory_after_pages(browser: Browser, pages: int, rest: float) -> dict[int, f
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="a folder with emissions/clean.npz")
+    parser.add_argument("--data", type=Path, help="a folder with emissions/clean.npz and mixed.npz")
     parser.add_argument("--quick", action="store_true", help="only check that it runs")
     parser.add_argument("--pages", type=int, default=200, help="how many to open and close; 0 leaves that part out")
+    parser.add_argument("--only", choices=["sliders"], help="leave the other parts out")
     arguments = parser.parse_args()
     quick, pages = arguments.quick, min(arguments.pages, 4) if arguments.quick else arguments.pages
 
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+        time_sliders(browser, Path(scratch), None if quick else arguments.data, 1 if quick else 3)
+        if arguments.only:
+            return
         path = Path(scratch, "long.npz")
         seconds = write_long(path, arguments.data, 3000 if quick else HOUR_FRAMES)
         results = time_starts(browser, 1 if quick else 3) | time_moves(browser, path, seconds, 4 if quick else 40)
-        print(f"| explorer (moves on {seconds / 60:.0f} min) | median, ms | 90th percentile, ms |\n|---|--:|--:|")
+        print(f"\n| explorer (moves on {seconds / 60:.0f} min) | median, ms | 90th percentile, ms |\n|---|--:|--:|")
         for name, times in results.items():
             slow = quantiles(times, n=10, method="inclusive")[-1] if len(times) > 1 else times[0]
             print(f"| {name} | {median(times):,.0f} | {slow:,.0f} |", flush=True)
