@@ -1,6 +1,8 @@
 """What the pictures, the keys and the controls do. With no event loop, all work is done at once."""
 
+import asyncio
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +14,12 @@ from alignscope.speech import Settings, align_recording, examples
 from alignscope_explorer import Controls, Pictures, State
 from alignscope_explorer.exploring import keys
 from alignscope_explorer.exploring.navigation import Navigation
+from alignscope_explorer.exploring.others import OtherWords
 from alignscope_explorer.exploring.plots import lettering
 from alignscope_explorer.exploring.plots.heatmap import OTHERS, heat_of
 from alignscope_explorer.exploring.plots.word_strip import DROPPED, HALF_BOX
 from alignscope_explorer.state import loading
+from alignscope_explorer.state.preview import preview
 from alignscope_explorer.state.recording import OpenRecording
 from alignscope_explorer.state.workspace import Workspace
 from alignscope_explorer.ui.components import Table
@@ -92,6 +96,20 @@ def test_one_key_finds_a_tie_where_there_was_none_and_its_count_goes_with_the_al
     assert navigation.remark == ""
 
 
+def test_a_key_pressed_before_a_sliders_alignment_has_arrived_is_not_lost():
+    async def drag_and_press():
+        navigation = Navigation(state := State(recording=loading.speech_example()))
+        state.skip_cost = 3.0
+        navigation.press("t")
+        async with asyncio.timeout(120):
+            while state.cell is None:
+                await asyncio.sleep(0.01)
+        return state
+
+    state = asyncio.run(drag_and_press())
+    assert state.solution.settings.skip_cost == 3 and state.cell[0] in state.solution.path_ties[0]
+
+
 def test_a_key_steps_through_the_stretches_worst_first_and_round(state):
     text = state.recording.emissions.text.replace("came", "came, extraordinarily")
     state.open(lambda _: loading.with_text(state.recording, text))
@@ -131,6 +149,23 @@ def test_the_pipelines_own_pins_are_drawn_and_can_be_lifted(shared_data):
     navigation.press("P")
     assert not len(data("pin")["x"])
     assert set(state.solution.trellis.options["pins"]) == set(result.options["pins"]) - in_view
+
+
+def test_what_has_not_followed_a_slider_is_veiled_and_another_alignment_has_a_lane(state):
+    data, last = drawn(state), state.solution
+    state.preview = preview(last, replace(last.settings, word_cost=3.0), (200, 240), 220, last)
+    first, stop = state.preview.fresh.frames
+    veiled = np.rint(np.c_[data("pending")["left"], data("pending")["right"]] / 0.02).astype(int).tolist()
+    assert [frame for run in veiled for frame in range(*run)] == [*range(first), *range(stop, len(last.log_probs))]
+    assert data("dropped words")["word"] == [examples.UNSPOKEN_WORD]
+    state.preview = None
+    assert not len(data("pending")["left"]) and not data("dropped words")["word"]
+
+    ours = np.array([word.span for word in state.annotation.words])
+    moved = np.zeros(len(ours), bool)
+    state.other_words = OtherWords("theirs", ["x"] * len(ours), ours + 0.01, moved, last, ours, moved)
+    assert "theirs" in data("words rows")["label"] and data("word boxes")["left"].tolist() == ours[:, 0].tolist()
+    assert data("lane boxes")["left"][-len(ours) :].tolist() == (ours[:, 0] + 0.01).tolist()
 
 
 def test_every_own_cost_stays_in_sight(state):

@@ -41,8 +41,7 @@ class Navigation(View):
         super().__init__(state)
         self._finder, self._listener = state.runner("Searching"), state.runner("Reading the sound")
         self._sound: Sound | None = None
-        self._awaited: tuple[object, Callable[[], None]] | None = None
-        """What to do once the alignment under these settings has arrived."""
+        self._awaiting: Callable[[], None] | None = None
         self._actions: dict[str, Callable[[], Any]] = {
             " ": self.play_view,
             "s": self.play_word,
@@ -74,6 +73,7 @@ class Navigation(View):
         state.param.watch(self._show_switches, ["layer", "follow_path"])
         self.param.watch(self._show_switches, "tall_heatmap")
         state.param.watch(self._on_solution, "solution")
+        state.param.watch(self._on_error, "error")
         self._show_switches()
 
     @property
@@ -142,25 +142,39 @@ class Navigation(View):
                 grid = found.settings.rounding
                 self._step(found.path_ties[0], direction, f"The scores are rounded to {grid:g}." if grid else "")
             else:
-                self._awaited = found.settings, partial(self.step_to_tie, direction)
                 self.state.rounding = found.settings.rounding
+                self.step_to_tie(direction)
 
         self._find(_with_ties, go)
 
     def step_to_disagreement(self, direction: int) -> None:
-        overlay = self.state.overlays.get("torchaudio")
-
         def go(found: tuple[np.ndarray, str]) -> None:
             frames, remark = found
             self._step(frames, direction, remark) if len(frames) else self._say(remark)
 
-        self._find(lambda solution, _: disagreements.stops(solution, overlay), go)
+        self._find(lambda solution, _: disagreements.stops(solution, self.state.overlays.get("torchaudio")), go)
 
     def _find(self, find: Callable[[Solution, Progress], Any], go: Callable[[Any], None]) -> None:
-        solution = self.state.solution
-        self._finder.submit(
-            partial(find, solution), lambda found: go(found) if solution is self.state.solution else None
-        )
+        """Search the alignment that the controls ask for. A key pressed while that is on its way is not lost."""
+
+        def begin() -> None:
+            solution = self.state.solution
+
+            def done(found: Any) -> None:
+                if solution is self.state.solution and solution.settings == self.state.settings:
+                    go(found)
+                elif solution.recording is self.state.recording:
+                    self._find(find, go)
+
+            self._finder.submit(partial(find, solution), done)
+
+        self._when_aligned(begin)
+
+    def _when_aligned(self, callback: Callable[[], None]) -> None:
+        if self.state.solution.settings == self.state.settings:
+            callback()
+        else:
+            self._awaiting = callback
 
     def _step(self, frames: np.ndarray, direction: int, remark: str) -> None:
         state = self.state
@@ -175,11 +189,9 @@ class Navigation(View):
     def _change_pins(self, change: Callable[[State], tuple[pins.Pins, str]]) -> None:
         """What was done is said only once there is a path with these pins."""
         wanted, remark = change(self.state)
-        if wanted == self.state.own_pins:
-            self._say(remark)
-        else:
-            self._awaited = replace(self.state.settings, own_pins=wanted), partial(self._say, remark)
-            self.state.own_pins = wanted
+        self.state.own_pins = wanted
+        if self.state.own_pins == wanted:
+            self._when_aligned(partial(self._say, remark))
 
     def _play(self, span: tuple[float, float], *, toggles: bool = False) -> None:
         state, recording, files = self.state, self.state.recording, files_of(self.state)
@@ -201,12 +213,17 @@ class Navigation(View):
     def _on_solution(self, event: param.parameterized.Event) -> None:
         """A count of ties or stretches belongs to one alignment, and the sound to one recording."""
         self._say("")
-        if self._sound is not None and event.old.recording is not event.new.recording:
+        awaiting, self._awaiting = self._awaiting, None
+        if event.old is None or event.old.recording is event.new.recording:
+            if awaiting:
+                self._when_aligned(awaiting)
+        elif self._sound is not None:
             self._sound = None
             self.layout.order("stop")
-        awaited, self._awaited = self._awaited, None
-        if awaited and awaited[0] == event.new.settings:
-            awaited[1]()
+
+    def _on_error(self, event: param.parameterized.Event) -> None:
+        if event.new:  # the alignment that was waited for will not come
+            self._awaiting = None
 
     def _say(self, remark: str) -> None:
         self.layout.remark = remark
