@@ -148,7 +148,8 @@ def test_both_speakers_words_and_phones_are_corrected_and_leave_as_one_textgrid(
     bench.page.mouse.click(x, y + down)
     expect(bench.selected).to_have_text(phone.text)
     bench.drag(phone.start, phone.start - 0.01)
-    assert (edge := word(first).phones[2].start) == pytest.approx(phone.start - 0.01, abs=0.002)
+    edge = word(first).phones[2].start
+    assert edge == pytest.approx(phone.start - 0.01, abs=0.002)
     bench.page.mouse.move(*bench.point(edge))
     bench.page.mouse.down()
     bench.page.mouse.move(*bench.point(edge - 0.008), steps=3)

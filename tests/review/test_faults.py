@@ -148,6 +148,18 @@ def test_a_word_goes_into_the_swept_range_wherever_the_selection_is(folder, visi
     assert visitor.word("made").span == early
 
 
+@pytest.mark.model
+def test_the_large_model_offers_the_words_of_untranscribed_speech(folder, visit):
+    pytest.importorskip("torch")
+    (folder / "talk.txt").write_text(TEXT.replace("This voice was made by a computer.", ""))
+    visitor = visit(None, State(view="review", workspace=Workspace(folder, speech.Settings(model="builtin"))))
+    scene = visitor.do("row", index=[row[2] for row in visitor.rows].index("untranscribed"))
+    offered = visitor.view._answer({"kind": "heard", "stretch": scene["cursor"]["word"]}).result()
+    visitor.do("adopt", text=offered)
+    assert texts(visitor)[:8] == ["this", "voice", "was", "made", "by", "a", "computer", "It"]
+    assert all(word.phones for word in visitor.view.annotation.words)
+
+
 def test_neighbours_meet_a_word_that_takes_another_aligners_times(visitor, folder):
     ours = visitor.view.annotation
     story = visitor.word("story")

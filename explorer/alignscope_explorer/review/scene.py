@@ -152,9 +152,10 @@ def _ahead(session: Session, desk: OpenReview) -> Span | None:
 
 def _why_empty(session: Session) -> str:
     if session.awaited:
-        name, fraction = session.workspace.shelf_of(session.awaited.name).working or (session.awaited.name, 0.0)
+        shelf = session.workspace.shelf_of(session.awaited.name)
+        name, fraction = shelf.working or (session.awaited.name, 0.0)
         turn = "" if name == session.awaited.name else f" {session.awaited.name} is next."
-        return f"Aligning {name}: {fraction:.0%}.{turn}"
+        return f"Aligning {name}: {fraction:.0%}.{turn} {shelf.doing if shelf.working else ''}".strip()
     return session.trouble or "There is nothing to review yet. Open a recording and its text in Explore."
 
 

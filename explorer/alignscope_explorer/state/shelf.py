@@ -72,6 +72,7 @@ class Shelf:
         self.problems: dict[str, str] = {}
         self.changed: set[str] = set()  # the reviews whose audio or text is no longer what they were made from
         self.working: tuple[str, float] | None = None  # the row in hand, and the fraction done
+        self.doing = ""  # what the pipeline has said of that row
         self.finished = 0  # grows with each row, so that pages know when to look again
         self._added: dict[str, Row] = {}
         self._aligned: dict[str, tuple[Stamp, Annotation]] = {}  # those that are not in the store: it may be read-only
@@ -253,7 +254,7 @@ class Shelf:
                     self._thread = self.working = None
                     return
                 name, wish = self._waiting.popleft()
-                self.working = (name, 0.0)
+                self.working, self.doing = (name, 0.0), ""
             if row := self.rows.get(name):
                 stamp = row.stamp
                 try:
@@ -264,10 +265,7 @@ class Shelf:
             self.finished += 1
 
     def _prepare(self, name: str, wish: Wish | None) -> None:
-        def report(fraction: float) -> None:
-            self.working = (name, fraction)
-
-        row = self.rows[name]
+        row, report = self.rows[name], _Report(self, name)
         is_new = not row.imported and name not in self.store.progress() and name not in self._explored | self._aligned
         review = self.review(name, None, report)
         if wish == "again":
@@ -287,6 +285,20 @@ class Shelf:
             review.realign = scores.realigner(settings)
             with suppress(StoreError):
                 review.complete_phones()
+
+
+@dataclass(frozen=True)
+class _Report:
+    """The progress of the row in hand."""
+
+    shelf: Shelf
+    name: str
+
+    def __call__(self, fraction: float) -> None:
+        self.shelf.working = (self.name, fraction)
+
+    def say(self, doing: str) -> None:
+        self.shelf.doing = doing
 
 
 def _is_result(path: Path) -> bool:
