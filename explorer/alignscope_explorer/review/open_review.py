@@ -48,7 +48,7 @@ class OpenReview:
         self.comparison: SecondOpinion | None = None
         self.scores: Scores | None = None
         self.lacks_scores = False  # they were looked for, and the model has yet to run
-        self._outline = WordIndex(review.document)
+        self._outline = WordIndex.of(review.document)
         self._looking = threading.Lock()
         self._settling: threading.Timer | None = None
 

@@ -3,6 +3,8 @@
 import operator
 from collections.abc import Sequence
 from itertools import compress, count
+from typing import ClassVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +24,13 @@ def stretch_id(stretch: Untranscribed) -> str:
 
 
 class WordIndex:
+    _in_use: ClassVar["WeakValueDictionary[int, WordIndex]"] = WeakValueDictionary()
+
+    @classmethod
+    def of(cls, document: Document) -> "WordIndex":
+        """Pages that open the same review share one."""
+        return cls._in_use.get(id(document)) or cls._in_use.setdefault(id(document), cls(document))
+
     def __init__(self, document: Document, previous: "WordIndex | None" = None) -> None:
         self.document = document
         self._numbers: dict[str | None, int] = dict(previous._numbers) if previous else {}

@@ -1,15 +1,32 @@
 """A review store that keeps in memory the reviews that were opened last."""
 
+import gc
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from alignscope.annotation.review import Review, Store, StoreError
 from alignscope.files import StrPath
 
 WORDS_KEPT = 70_000  # about six hours
 
-# Reading holds the interpreter. Taken in turns, five reads end after 1 to 5 units of time; side by side, all after 5.
-_reading = threading.Lock()
+_turn = threading.Lock()
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """Reading holds the interpreter. In turns, five reads end after 1 to 5 units of time; side by side, all after 5.
+
+    It makes no cycles, but so many objects that the collector would go through the whole server several times.
+    """
+    with _turn:
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if collecting:
+                gc.enable()
 
 
 class RecentStore(Store):
@@ -22,7 +39,7 @@ class RecentStore(Store):
 
     def open(self, name: str, author: str | None = None) -> Review | None:
         if (known := self._current(name)) is None:
-            with _reading:
+            with _reading():
                 if (known := self._current(name) or super().open(name)) is None:
                     return None
                 self.keep(known)
@@ -44,10 +61,10 @@ class RecentStore(Store):
         if (known := self._recent.get(name)) is None:
             return None
         with suppress(StoreError):
-            known.refresh()
-            file, entries = self.progress().get(name), known.document.entries
-            counts = len(entries), sum(entry.reviewed for entry in entries)
-            if known.name == name and file and (file.words, file.reviewed) == counts:
+            moved, file = known.refresh(), self.progress().get(name)
+            entries = known.document.entries
+            same = known.name == name and file is not None and file.words == len(entries)
+            if file and same and (not moved or file.reviewed == sum(entry.reviewed for entry in entries)):
                 return known
         self._forget(name)
         return None
