@@ -3,8 +3,8 @@ from .exploring.explorer import Explorer as Explorer
 from .exploring.panels.alternatives import Alternatives as Alternatives
 from .exploring.panels.comparison import Comparison as Comparison
 from .exploring.panels.cutter import Cutter as Cutter
-from .exploring.panels.differences import Differences as Differences
 from .exploring.panels.inspector import Inspector as Inspector
+from .exploring.panels.side_by_side import SideBySide as SideBySide
 from .exploring.panels.taking_away import TakeAway as TakeAway
 from .exploring.panels.ties import Ties as Ties
 from .exploring.plots.pictures import Pictures as Pictures

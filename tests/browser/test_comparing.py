@@ -35,7 +35,7 @@ def test_a_change_is_compared_and_its_words_are_downloaded_copied_and_reviewed(s
         "buffer": b"talk 1 0.0 0.2 This\ntalk 1 0.2 2 <b>voice",
     }
     page.locator("input[type=file]").last.set_input_files(theirs)
-    expect(explorer.row("<b>voice")).to_contain_text("became “voice”")
+    expect(explorer.row("<b>voice")).to_contain_text("taken out of the text")
 
     page.get_by_role("tab", name="Take away").click()
     explorer.choose("Format", "Praat TextGrid")
@@ -50,4 +50,9 @@ def test_a_change_is_compared_and_its_words_are_downloaded_copied_and_reviewed(s
     page.get_by_role("button", name="Send to Review").click()
     expect(page.locator(".workbench .word")).to_be_visible()
     assert [entry.word.span for entry in Store(tmp_path).open("talk").document.entries] == [w.span for w in words]
+
+    page.goto(f"{server.url}?view=explore")  # the review has kept the costs
+    expect(page.get_by_role("slider", name="Word skip")).to_have_attribute("aria-valuetext", "off", timeout=120_000)
+    page.get_by_role("tab", name="Take away").click()
+    expect(page.get_by_role("button", name="Send to Review")).to_be_enabled()
     assert "alignscope_explorer" not in server.log()  # as a traceback through our code would have it

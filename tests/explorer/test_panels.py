@@ -110,6 +110,14 @@ def test_a_recording_too_large_for_torchaudio_is_compared_in_a_window(state):
     assert (opinion.frames, opinion.verdict) == ((3000, 3300), "Identical.")
 
 
+def test_torchaudio_keeps_clear_of_what_it_cannot_align():
+    pytest.importorskip("torchaudio")
+    text = examples.speech().text.replace("voice", "voice [noise]") + " never said" * 60
+    solution = State(recording=loading.with_text(loading.speech_example(), text)).solution
+    opinion = comparison.of_torchaudio(solution, (0, len(solution.log_probs)), 200)
+    assert opinion.frames[0] < 200 < opinion.frames[1] and opinion.verdict == "Identical."
+
+
 def test_panels_out_of_sight_do_no_work_and_leave_no_stale_path(state, monkeypatch):
     panels = [panel(state) for panel in (Comparison, Alternatives, Ties, Cutter)]
     assert "oracle" in state.overlays

@@ -14,9 +14,9 @@ from alignscope import annotation
 from alignscope.annotation import FORMATS
 from alignscope.annotation.review import edits
 from alignscope.speech import Settings, align_recording, examples, save_emissions
-from alignscope_explorer import Differences, State, TakeAway
+from alignscope_explorer import SideBySide, State, TakeAway
 from alignscope_explorer.cli import main
-from alignscope_explorer.exploring.panels.differences import KEPT, NOTHING
+from alignscope_explorer.exploring.panels.side_by_side import KEPT, NOTHING
 from alignscope_explorer.exploring.panels.taking_away import send_to_review
 from alignscope_explorer.state import loading
 from alignscope_explorer.state.options import PIPELINE
@@ -165,7 +165,7 @@ def test_sending_to_review_keeps_corrections_of_the_text(folder):
 
 def test_a_kept_alignment_is_compared_as_a_slider_moves_and_a_row_leads_to_its_word(folder):
     state = opened(folder, SPEECH_EXAMPLE)
-    panel, kept = Differences(state), state.alignment
+    panel, kept = SideBySide(state), state.alignment
     panel.keep()
     assert panel._choice.value == KEPT and not panel._table.rows
     state.word_cost = 7
@@ -186,7 +186,7 @@ def test_a_kept_alignment_is_compared_as_a_slider_moves_and_a_row_leads_to_its_w
 
 def test_the_other_alignment_stays_for_another_text_or_model_and_goes_with_its_recording(folder):
     state = opened(folder, "scores")
-    (panel := Differences(state)).keep()
+    (panel := SideBySide(state)).keep()
     state.open(lambda _: replace(loading.with_text(state.recording, TEXT.replace("story", "tale")), name="scores"))
     assert ["tale", "In the text, “story” became “tale”."] in [row[::3] for row in panel._table.rows]
     state.open(lambda _: loading.tie_example())
@@ -198,7 +198,7 @@ def test_files_beside_it_and_dropped_ones_are_compared_and_a_bad_one_changes_not
     theirs = align_recording(examples.EMISSIONS, TEXT).annotation
     annotation.write(theirs, folder / f"{TALK}.ctm")
     state = opened(folder, TALK)
-    panel = Differences(state)
+    panel = SideBySide(state)
 
     def drop(name, content):
         panel._drop.param.update(filename=name, value=content)

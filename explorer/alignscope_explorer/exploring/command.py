@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -42,16 +43,8 @@ class Command:
         return speech.align(Catalogue.single(self.source, self.transcript, self.text), self.settings, progress)
 
     def line(self, format: Format, workspace: Workspace) -> str:
-        """For a POSIX shell. Only the user of this machine is told where its files lie."""
-
-        def place(path: Path) -> str:
-            served = workspace.folder if workspace.folder and path.is_relative_to(workspace.folder) else None
-            # With no login, the folder served opens only on its own machine.
-            if workspace.is_own_machine or (served and workspace.author is None):
-                return str(path.absolute())
-            return f"./{path.relative_to(served) if served else path.name}"
-
-        settings = self.settings
+        """For a POSIX shell."""
+        settings, place = self.settings, partial(shown_path, workspace)
         model = settings.model and (
             place(Path(settings.model)) if Path(settings.model).is_absolute() else settings.model
         )
@@ -75,6 +68,14 @@ class Command:
             if value is not None:
                 words += [f"--{name.replace('_', '-')}", address.written(value)]
         return shlex.join(words)
+
+
+def shown_path(workspace: Workspace, path: Path) -> str:
+    """Only the user of this machine is told where its files lie. With no login, nobody else opens the folder served."""
+    served = workspace.folder if workspace.folder and path.is_relative_to(workspace.folder) else None
+    if workspace.is_own_machine or (served and workspace.author is None):
+        return str(path.absolute())
+    return f"./{path.relative_to(served) if served else path.name}"
 
 
 def command_for(solution: Solution, workspace: Workspace, progress: Progress) -> Command:

@@ -11,8 +11,8 @@ from alignscope_explorer.exploring.opening import Opener
 from alignscope_explorer.exploring.panels.alternatives import Alternatives
 from alignscope_explorer.exploring.panels.comparison import Comparison
 from alignscope_explorer.exploring.panels.cutter import Cutter
-from alignscope_explorer.exploring.panels.differences import Differences
 from alignscope_explorer.exploring.panels.inspector import Inspector
+from alignscope_explorer.exploring.panels.side_by_side import SideBySide
 from alignscope_explorer.exploring.panels.stretches import Stretches
 from alignscope_explorer.exploring.panels.taking_away import TakeAway
 from alignscope_explorer.exploring.panels.ties import Ties
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 PANELS = {
     "Check": Comparison,
     "Mismatch": Stretches,
-    "Compare": Differences,
+    "Compare": SideBySide,
     "Cell": Inspector,
     "Alternatives": Alternatives,
     "Ties": Ties,

@@ -70,10 +70,8 @@ def _of_file(workspace: Workspace, path: Path, solution: Solution, progress: Pro
             return found
     settings = settings_of(recording, workspace.settings)
     if kind == "emissions":
-        emissions, script = (
-            speech.load_emissions(path),
-            speech.script_of(annotation.join_words(recording.transcript.written)),
-        )
+        emissions = speech.load_emissions(path)
+        script = speech.script_of(result_of(solution, workspace.settings).annotation.text)
     elif kind == "transcript":
         emissions, script = recording.emissions, speech.read_script(path)
     else:

@@ -22,7 +22,8 @@ class Side:
 
     @classmethod
     def of(cls, annotation: Annotation) -> "Side":
-        words, edges, origins = [], [], []
+        words, edges = [], []
+        origins: list[int] = []
         for index, entry in enumerate(with_entries(annotation, as_tiers=False).words):
             start, end = entry.span or (math.nan, math.nan)
             if len(texts := entry.text.split()) < 2:

@@ -134,7 +134,8 @@ class Causes:
                 own = bounds[:, row][bounds[:, row, 0] >= 0]
                 around = (firsts[row], stops[row]) if not changed[row] else (own.min() - 1, own.max() + 1)
                 was, now = (word.span is None for word in self._words(row))
-                if cause := next(_at_word(old, new, *words[row].tolist(), now - was, around), None):
+                i, j = words[row].tolist()
+                if cause := next(_at_word(old, new, i, j, now - was, around), None):
                     found[row] = cause
         throughout = _throughout(old, new)
         for _, group in groupby(np.flatnonzero(changed).tolist(), lambda row: firsts[row]):

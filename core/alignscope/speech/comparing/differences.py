@@ -53,7 +53,7 @@ class Move:
         if math.isinf(self.seconds):
             return "is kept" if self.second.span else "is dropped"
         shifts = ("starts", self.start_shift), ("ends", self.end_shift)
-        phrases = [f"{edge} {in_words(shift)}" for edge, shift in shifts if shift and abs(shift) >= 0.0005]
+        phrases = [f"{edge} {in_words(shift)}" for edge, shift in shifts if shift and abs(shift) > 0.0005]
         return " and ".join(phrases) or "stays"
 
     def __str__(self) -> str:

@@ -53,7 +53,7 @@ def _in_tokens_of(other: Alignment, ours: Alignment) -> np.ndarray:
     """Our positions, as indices into the other's tokens. One letter more in a text would shift all that follow it."""
     sounded = [np.flatnonzero(path.starts >= 0) for path in (ours, other)]
     if ours.n_tokens == other.n_tokens:
-        both = np.intersect1d(*sounded)
+        both = np.intersect1d(sounded[0], sounded[1])
         if np.array_equal(ours.columns[ours.starts[both]], other.columns[other.starts[both]]):
             return ours.positions
     left, right = (path.columns[path.starts[tokens]] for path, tokens in zip((ours, other), sounded, strict=True))

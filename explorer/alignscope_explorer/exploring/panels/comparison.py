@@ -52,7 +52,8 @@ def of_torchaudio(solution: Solution, in_view: Frames, focus: int, *, at_any_siz
 
     def cells(window: Frames) -> float:
         tokens = solution.recording.tokens[slice(*_tokens_in(solution, window))]
-        return np.inf if (tokens == als.WILDCARD).any() else (window[1] - window[0]) * (2 * len(tokens) + 1)
+        frames, needed = window[1] - window[0], len(tokens) + np.count_nonzero(np.diff(tokens) == 0)
+        return np.inf if (tokens == als.WILDCARD).any() or needed > frames else frames * (2 * len(tokens) + 1)
 
     def run(trellis: "als.Trellis") -> Pair:
         scores, tokens, blank = trellis.log_probs, trellis.tokens, solution.recording.emissions.blank
@@ -178,6 +179,8 @@ class Comparison(View):
         self._opinions = {name: Opinion(name, "Running…") for name in PEERS}
         self._problems: dict[str, object] = {}
         """What each opinion is about."""
+        self._views: dict[str, Frames] = {}
+        """What was in view when each was asked."""
         self._shown: object = None
         self._table = Table(header=["against", "on", "our score", "its score", "its path is"], numeric=[2, 3])
         self._remark = Note(muted=True, align="center")
@@ -195,7 +198,7 @@ class Comparison(View):
     def refresh(self) -> None:
         self._forget_stale()
         for name, opinion in self._opinions.items():
-            if not self._is_whole(opinion.frames):
+            if not self._is_whole(opinion.frames) and self._views.get(name) != self.state.frames:
                 self._ask(name)
         if self._shown != self._problems["torchaudio"]:  # during a drag the table waits, or it would hold up the path
             self._show()
@@ -205,6 +208,7 @@ class Comparison(View):
         for name in PEERS:
             if self._problems.get(name) != (problem := self._problem(name)):
                 self._problems[name], self._opinions[name] = problem, Opinion(name, "Running…")
+                self._views.pop(name, None)
                 self._runners[name].cancel()
                 self.state.set_overlay(name, None)
 
@@ -217,6 +221,7 @@ class Comparison(View):
 
     def _ask(self, name: str, *, at_any_size: bool = False) -> None:
         solution, window, focus = self.state.solution, self.state.frames, self.state.focus_frame
+        self._views[name] = window
 
         def hear(opinion: Opinion) -> None:
             self._opinions[name] = opinion

@@ -10,8 +10,8 @@ from alignscope_explorer.ui import theme
 from alignscope_explorer.ui.internals import Messenger
 
 _STYLE = f"""
-div {{ display: flex; align-items: start; gap: 8px; padding: 6px 6px 6px 10px; border-radius: 6px; background: #8882; }}
-div[hidden] {{ display: none; }}
+.box {{ display: flex; align-items: start; gap: 8px; padding: 6px 10px; border-radius: 6px; background: #8882; }}
+.box[hidden] {{ display: none; }}
 pre {{ flex: 1; min-width: 0; margin: 2px 0; font: 12px {theme.MONOSPACE};
   white-space: pre-wrap; overflow-wrap: anywhere; user-select: all; }}
 button {{ flex: none; padding: 0 6px; border: 0; background: none; font: 500 12px/20px {theme.FONT}; cursor: pointer;

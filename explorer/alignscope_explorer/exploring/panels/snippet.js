@@ -1,5 +1,6 @@
 export function render({model}) {
   const box = document.createElement("div")
+  box.className = "box"
   const code = box.appendChild(document.createElement("pre"))
   const button = box.appendChild(document.createElement("button"))
 

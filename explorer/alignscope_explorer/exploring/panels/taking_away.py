@@ -15,7 +15,7 @@ from alignscope.annotation.review.draft import Draft
 from alignscope.annotation.review.reconcile import reconcile
 from alignscope.errors import InputError
 from alignscope.progress import Progress
-from alignscope_explorer.exploring.command import Command, command_for
+from alignscope_explorer.exploring.command import Command, command_for, shown_path
 from alignscope_explorer.exploring.panels.handing_over import Saver, Snippet
 from alignscope_explorer.state.outcome import result_of
 from alignscope_explorer.state.recording import OpenRecording
@@ -141,7 +141,7 @@ class TakeAway(View):
             return
         self._command = outcome
         self._write_command()
-        where = "" if self.state.workspace.is_own_machine else " Run it where the files lie."
+        where = " Run it where the files lie." * shown_path(self.state.workspace, outcome.source).startswith("./")
         if outcome.shortfall:
             self._about.say(
                 outcome.shortfall + where, lead="No command gives exactly these words. This is the nearest."

@@ -21,13 +21,13 @@ from alignscope_explorer.ui.components import Table, small_button
 from alignscope_explorer.ui.text import Note
 from alignscope_explorer.ui.view import REST_SECONDS, View
 
-NOTHING, KEPT = "Nothing", "The one kept"
+NOTHING, KEPT = "Nothing", "Kept"
 HINT = "Keep this alignment, and then change a cost, the text or the model. Or drop a file of timed words, or a text."
 LISTED = 100
 CONTEXT_SECONDS = 1.0
 
 
-class Differences(View):
+class SideBySide(View):
     """While another alignment is in the picture it follows the controls, even if the table is out of sight."""
 
     def __init__(self, state: State, **params: Any) -> None:
@@ -67,7 +67,7 @@ class Differences(View):
         self.layout = pn.Column(pn.Row(*bar, sizing_mode="stretch_width"), self._table, sizing_mode="stretch_width")
         state.param.watch(self._on_solution, "solution")
         state.param.watch(self._on_viewport, "viewport")
-        self.follow("recording")
+        self.follow("recording", "view")  # Review may have made a review to compare with
 
     def refresh(self) -> None:
         self._on_solution()
