@@ -2,6 +2,7 @@
 
 const TYPES = { ".js": "text/javascript", ".css": "text/css", ".woff2": "font/woff2" }
 const PIECE = 2 ** 21 // characters; Jupyter hangs up on a message of 10 MB
+const WIDGET_WAIT_MS = 2500
 const MOVED = "This view is now shown by another cell."
 const STOPPED = "The kernel has restarted. Run this cell to bring the view back."
 const PAGE = `<!doctype html><html lang="en"><script type="esms-options">{"shimMode": true}</script><style>
@@ -143,4 +144,17 @@ function render({ model, el }) {
   return () => themes.disconnect()
 }
 
-export default { render }
+/** After a reload, JupyterLab gives up for good on a widget that arrives just as its two seconds of waiting end. */
+function initialize({ model }) {
+  const givenUp = `.jp-OutputArea-child:has(.${model.get("note_class")}) + * .jupyter-widgets:not(:has(*))`
+  const takeOver = () => {
+    for (const el of document.querySelectorAll(givenUp)) {
+      el.replaceChildren()
+      render({ model, el })
+    }
+  }
+  const timer = setTimeout(takeOver, WIDGET_WAIT_MS)
+  return () => clearTimeout(timer)
+}
+
+export default { initialize, render }
