@@ -163,3 +163,37 @@ def test_anchors_stay_in_their_own_copy_when_a_weak_model_hears_each_copy_differ
     heard = np.where(rng.random(len(text)) < 0.15, 0, text)
     found = anchors.anchors(text, heard, 14)
     assert len(found) and np.array_equal(*found.T)
+
+
+def misheard(text, rng):
+    """With a tenth of the tokens lost and a fifth changed, so that no long run is left."""
+    kept = np.flatnonzero(rng.random(len(text)) > 0.1)
+    return np.where(rng.random(len(kept)) < 0.2, 0, text[kept]), kept
+
+
+@pytest.mark.parametrize("copies", [1, 20])
+def test_faint_anchors_follow_a_weak_model_through_every_copy_and_find_nothing_in_another_text(copies):
+    rng = np.random.default_rng(0)
+    words = [rng.integers(2, 28, length) for length in rng.integers(2, 8, 2000)]
+    often = 1 / np.arange(1, 2001)  # as in a language, two texts share many pairs of words
+    text, other = (
+        np.tile(
+            np.concatenate([[*words[at], 1] for at in rng.choice(2000, 8000 // copies, p=often / often.sum())]), copies
+        )
+        for _ in range(2)
+    )
+    heard, source = misheard(text, rng)
+    found = anchors.faint_anchors(text, heard, 16)
+    assert np.mean(source[found[:, 1]] == found[:, 0]) > 0.99
+    assert np.abs(source[found[:, 1]] - found[:, 0]).max() < 100
+    assert np.diff(np.r_[0, found[:, 0], len(text)]).max() < len(text) / 4
+    assert not len(anchors.faint_anchors(other, heard, 16))
+
+
+def test_a_long_recording_with_faint_anchors_alone_gets_pins_that_keep_the_optimum(saved, timed, monkeypatch):
+    monkeypatch.setattr(survey, "anchors", lambda *_: np.empty((0, 2), np.int64))
+    verse = next(excerpts(saved["noisy"], timed, 300, 300))
+    emissions = joined([verse] * 3)
+    result = align_transcript(emissions, Transcript.from_text(" ".join([verse.text] * 3), emissions))
+    assert len(result.options["pins"]) > 10 and sum(not word.span for word in result.annotation.words) < 20
+    assert result.alignment.score == pytest.approx(uncut_score(result), rel=1e-12)

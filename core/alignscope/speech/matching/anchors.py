@@ -2,6 +2,8 @@
 
 A run counts if the text has it as often as it was heard, which is once in most recordings. The nth is then paired with
 the nth, so repeated copies cost no more than any other text.
+
+A weak model hears few such runs, and other ones in each copy. `faint_anchors` takes shorter runs, paired in every way.
 """
 
 from typing import NamedTuple
@@ -13,6 +15,9 @@ from alignscope.trellis.kernels.jit import kernel
 
 _RUN_NATS = 45  # the information in a run: 16 letters, or 8 pieces of words
 _SUPPORT_RUNS = 3  # two texts share a phrase by chance, but not this many runs' length at one pace
+_FAINT_SHARE = 0.6  # of a run's length
+_FAINT_RUNS, _FAINT_REACH = 6, 30  # so many in a row at one pace, each within so many lengths of the last
+_MOST_PAIRS = 8_000_000
 _SURE_COST = 0.1  # nats for each token
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -54,6 +59,34 @@ def anchors(text: np.ndarray, heard: np.ndarray, length: int) -> np.ndarray:
         jumps = np.flatnonzero(~_in_step(np.diff(chain, axis=0), length))
         chain = chain[: jumps[0] + 1] if len(jumps) else chain
     return chain + length // 2
+
+
+def faint_anchors(text: np.ndarray, heard: np.ndarray, length: int) -> np.ndarray:
+    """As `anchors`. The longest chain of all pairs uses every copy of a repeated text, and so each in its turn."""
+    length = round(_FAINT_SHARE * length)
+    if min(len(text), len(heard)) < _FAINT_RUNS * length:
+        return np.empty((0, 2), np.int64)
+    chain = _longest_chain(_all_pairs(_hashes(text, length), _hashes(heard, length)))[:, ::-1]
+    if not len(chain):
+        return chain
+    steps = np.diff(chain, axis=0)
+    longer = steps.max(axis=1)
+    together = (np.abs(steps[:, 0] - steps[:, 1]) <= 3 + longer / 4) & (longer <= _FAINT_REACH * length)
+    cluster, run = np.r_[0, np.cumsum(~together)], np.r_[0, np.cumsum(~together | (longer >= length))]
+    first, last = run[cluster.searchsorted(cluster)], run[cluster.searchsorted(cluster, "right") - 1]
+    # A cluster's outer runs may have joined it by chance.
+    return chain[(last - first + 1 >= _FAINT_RUNS) & (first < run) & (run < last)] + length // 2
+
+
+def _all_pairs(text: np.ndarray, heard: np.ndarray) -> np.ndarray:
+    """Rows (place in `heard`, place in `text`), the latter falling, so that a rising chain takes one for each."""
+    order = np.argsort(text, kind="stable")
+    first, stop = (text[order].searchsorted(heard, side) for side in ("left", "right"))
+    counts = stop - first
+    counts[np.arange(len(heard)) % (counts.sum() // _MOST_PAIRS + 1) > 0] = 0
+    places = np.repeat(np.arange(len(heard)), counts)
+    ranks = np.arange(len(places)) - (np.cumsum(counts) - counts)[places]
+    return np.column_stack([places, order[stop[places] - 1 - ranks]])
 
 
 def _hashes(tokens: np.ndarray, length: int) -> np.ndarray:

@@ -16,7 +16,7 @@ from alignscope.speech.acoustic.emissions import Emissions
 from alignscope.speech.chance import Contrast, Pieces, contrast, regrets
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.matching import local
-from alignscope.speech.matching.anchors import Heard, anchors, run_length
+from alignscope.speech.matching.anchors import Heard, anchors, faint_anchors, run_length
 from alignscope.speech.matching.local import Path, Text, best_path
 from alignscope.speech.text.transcript import Transcript
 
@@ -25,6 +25,8 @@ LUCKY_WORDS = 3  # so many in a row may match by chance
 JUDGED_WORDS = 24  # are shuffled together
 
 _ANCHORED_CELLS = 200_000  # anchors save nothing in a smaller stretch
+_LONG_SECONDS = 240  # without pins, a stretch of this length is searched slowly
+_FAINT_SECONDS = 15  # between faint anchors, at least, which leaves the shuffles enough words
 _SHORT_SECONDS, _CLEAR = 1.0, 5  # the second is in openings of the wildcard
 _AT_A_STOP = 2.0  # nats: a gap is likelier at the end of a line or a sentence
 _PROBE_SECONDS, _PROBE_TOKENS, _PROBES, _PROBED_CELLS = 20, 20_000, 8, 160_000_000
@@ -74,9 +76,14 @@ class Survey:
             if progress:
                 progress((stretch.first_frame - self.frames[0]) / max(1, self.frames[1] - self.frames[0]))
             cells, key = self.cells(stretch), (stretch, self._text.part(*stretch[:2]).tokens.tobytes())
-            if cells > _ANCHORED_CELLS and len(posts := self.anchored(stretch)):
-                settled = self._settled(posts)
-                found.append(posts[settled[:-1] & settled[1:], :2])
+            posts = self.anchored(stretch) if cells > _ANCHORED_CELLS else np.empty((0, 3), np.int64)
+            settled = self._settled(posts)
+            sure = posts[settled[:-1] & settled[1:]] if len(posts) else posts
+            if len(faint := self._faintly_anchored(stretch, len(sure))):
+                found.append(faint[:, :2])
+                pending += reversed(_between(stretch, faint, np.ones(len(faint) + 1, bool)))
+            elif len(posts):
+                found.append(sure[:, :2])
                 pending += reversed(_between(stretch, posts, ~settled))
             elif cells > LARGE_CELLS and (post := self._probed_once(stretch, key)):
                 before = stretch._replace(stop_word=post[0], stop_frame=post[1])
@@ -94,18 +101,26 @@ class Survey:
         tokens = self._text.edges[stretch.stop_word] - self._text.edges[stretch.first_word]
         return int(tokens) * (stretch.stop_frame - stretch.first_frame)
 
-    def anchored(self, stretch: Stretch) -> np.ndarray:
+    def anchored(self, stretch: Stretch, *, faint: bool = False) -> np.ndarray:
         """(n, 3): the words that begin at an anchor, with the first frame and the index among the tokens heard."""
         text, heard = self._text, self._heard
         tokens = slice(text.edges[stretch.first_word], text.edges[stretch.stop_word])
         first, stop = heard.frames.searchsorted(stretch[2:])
-        pairs = anchors(text.tokens[tokens], heard.tokens[first:stop], self._run_length) + np.array(
-            [tokens.start, first]
-        )
+        find = faint_anchors if faint else anchors
+        pairs = find(text.tokens[tokens], heard.tokens[first:stop], self._run_length) + np.array([tokens.start, first])
         words, frames = text.edges.searchsorted(pairs[:, 0]), heard.frames[pairs[:, 1]]
         posts = np.column_stack([words, frames, pairs[:, 1]])[text.edges[words] == pairs[:, 0]]
         lowest, highest = text.allowed[posts[:, 0]].T
         return posts[(lowest <= posts[:, 1]) & (posts[:, 1] < highest)]
+
+    def _faintly_anchored(self, stretch: Stretch, sure: int) -> np.ndarray:
+        """For a long stretch, if that gives more anchors than the few that are `sure`."""
+        seconds = (stretch.stop_frame - stretch.first_frame) * self.emissions.frame_seconds
+        if seconds < _LONG_SECONDS or sure * _FAINT_SECONDS > seconds or self.cells(stretch) <= LARGE_CELLS:
+            return np.empty((0, 3), np.int64)
+        posts = self.anchored(stretch, faint=True)
+        posts = posts[np.diff(posts[:, 1] * self.emissions.frame_seconds // _FAINT_SECONDS, prepend=-1) > 0]
+        return posts if len(posts) > sure else posts[:0]
 
     def probed(self, stretch: Stretch) -> tuple[int, int] | None:
         """A word and its first frame, from a search of all the text for some short samples of the speech."""
