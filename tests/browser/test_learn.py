@@ -7,6 +7,11 @@ from playwright.sync_api import expect
 from alignscope_explorer.learn import editing
 from alignscope_explorer.state.recording import SmallExample
 
+FITS = """(part) => {
+  const {left, right, width} = part.getBoundingClientRect()
+  return width && left >= 0 && right <= innerWidth
+}"""
+
 
 @pytest.fixture
 def learn(new_page, server):
@@ -44,12 +49,29 @@ def test_an_edited_example_is_realigned_and_shared_as_a_url(learn, new_page):
     expect(learn.get_by_text("chosen path, score −1")).to_be_visible()
     type_into(learn, "Transcript", "a <b>")
     expect(learn.get_by_text("chosen path, score −3")).to_be_visible()
+    expect(learn.get_by_text("Step 1 of 4")).to_be_hidden()
+    learn.get_by_role("button", name="Back to the lesson").click()
+    expect(learn.get_by_label("a in frame 1")).to_have_value("−2")
+    learn.get_by_role("cell", name="Your own example").click()
+    type_into(learn, "∅ in frame 0", "-1.0004")
+    expect(learn.get_by_role("button", name="frame 0, state 0: −1.0004")).to_be_visible()
+    learn.get_by_label("∅ in frame 0").press("ArrowUp")
+    expect(learn.get_by_label("∅ in frame 0")).to_have_value("−0.0004")
     learn.get_by_role("button", name="Copy link").click()
     expect(learn).to_have_url(re.compile("example="))
     shared = new_page(learn.url)
     expect(shared.get_by_label("<b> in frame 2")).to_have_value("−3")
     expect(shared.get_by_label("a in frame 1")).to_have_value("0")
     expect(shared.get_by_role("row", name="default a a <b>")).to_be_visible()
+    for width in 1024, 760, 390:
+        shared.set_viewport_size({"width": width, "height": 800})
+        for part in (
+            shared.get_by_label("<b> in frame 2"),
+            shared.get_by_label("Skip cost"),
+            shared.get_by_role("button", name="frame 2, state 3"),
+            shared.get_by_role("row", name="default a a <b>"),
+        ):
+            shared.wait_for_function(FITS, arg=part.element_handle())
 
 
 def test_a_mistake_is_explained_and_leaves_the_example_alone(learn):
