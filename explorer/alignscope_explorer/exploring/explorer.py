@@ -17,7 +17,7 @@ from alignscope_explorer.exploring.panels.stretches import Stretches
 from alignscope_explorer.exploring.panels.taking_away import TakeAway
 from alignscope_explorer.exploring.panels.ties import Ties
 from alignscope_explorer.exploring.plots.pictures import Pictures
-from alignscope_explorer.state.runner import batch, is_served
+from alignscope_explorer.state.runner import is_served
 from alignscope_explorer.state.state import State
 from alignscope_explorer.ui.status import Status
 from alignscope_explorer.ui.view import View
@@ -109,10 +109,9 @@ class Explorer(View):
                 "flex: 2 1 460px; max-width: none; display: grid; align-content: start; padding: 8px 0;"
                 "grid-template-columns: repeat(auto-fit, minmax(230px, 1fr));",
             )
-            with batch():
-                side.extend([opener, controls])
-                details.extend([self._tabs, self._holder])
-                self._show_panel()
+            side.extend([opener, controls])
+            details.extend([self._tabs, self._holder])
+            self._show_panel()
 
         # Material widgets take as long to draw as the pictures, and the first panel imports torch.
         self.when_drawn(add_controls)

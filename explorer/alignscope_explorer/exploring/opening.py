@@ -119,12 +119,14 @@ class Opener(View):
 
         def align() -> None:
             self._asking = None
-            words = text.value if text.value.strip() and text.value != known else None
-            other = model.value.strip() if model.value.strip() != used else "" if waiting else state.model
-            if waiting and not path.value.strip():
-                self._tray.take([("typed.txt", text.value.encode())], other) if words else self._tray.open(other)
+            # `value` waits for the field to lose the focus, which it never does if Escape closes the dialog.
+            typed, file, named = text.value_input, path.value_input.strip(), model.value_input.strip()
+            words = typed if typed.strip() and typed != known else None
+            other = named if named != used else "" if waiting else state.model
+            if waiting and not file:
+                self._tray.take([("typed.txt", typed.encode())], other) if words else self._tray.open(other)
             else:
-                state.open(lambda progress: self._typed(opened, path.value.strip(), words, other, progress))
+                state.open(lambda progress: self._typed(opened, file, words, other, progress))
 
         fields = [text, path, model] if workspace.folder else [text]
         dialog = self._show_dialog("What was said?", [Note(subject, muted=True), *fields], "Align", align)
