@@ -38,7 +38,7 @@ class Bookmarks:
         with suppress(OSError):
             data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
             self._path.parent.mkdir(mode=0o700, exist_ok=True)
-            self._path.write_bytes(msgspec.json.encode(dict(places[-KEPT:])))
+            self._path.write_bytes(msgspec.json.encode(dict(places[-KEPT:]), enc_hook=float))
 
     def _read(self) -> dict[str, ReviewPlace]:
         try:
