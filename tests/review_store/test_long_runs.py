@@ -1,4 +1,7 @@
-"""Long random runs of two people's edits, undos and changes of the files, on a conversation with phones."""
+"""Long random runs of two people's edits, undos and changes of the files, on a conversation with phones.
+
+For a longer search, set ALIGNSCOPE_TEST_SEEDS.
+"""
 
 import contextlib
 import os
@@ -7,7 +10,7 @@ from random import Random
 
 import pytest
 
-from alignscope.annotation import Annotation, read
+from alignscope.annotation import FORMATS, Annotation, read
 from alignscope.annotation.review import ConflictError, Report, edits, export_review
 from alignscope.annotation.review.phones import evenly
 from alignscope.errors import InputError
@@ -180,7 +183,8 @@ def run(corpus, seed, changes):
     review.refresh()
     assert files.open("cy").document.entries == review.document.entries
     assert {move.by for move in Report.of([review]).moves} <= {"ann", "bob", "re-alignment"}
-    export_review(review, corpus.folder / "out.TextGrid")
+    for kind in FORMATS.values():
+        export_review(review, corpus.folder / f"out{kind.suffix}")
     assert timed(read(corpus.folder / "out.TextGrid")) == timed(review.document.annotation())
     while any(review.steps()[0] for review in people):
         review = rng.choice(people)

@@ -1,12 +1,14 @@
 """A conversation under review: each speaker's words are in order, speakers may overlap, and phones fill words."""
 
 import contextlib
+import re
 from dataclasses import replace
 from random import Random
 
 import pytest
 
-from alignscope.annotation.review import edits
+from alignscope.annotation import Annotation, Interval, Tier, read, write
+from alignscope.annotation.review import Store, edits, export_corpus, export_review
 from alignscope.errors import InputError
 from review_store.spoken import TURNS, assert_in_order, conversation, random_edit, spoken
 
@@ -100,3 +102,32 @@ def test_any_edits_keep_each_speaker_in_order_and_the_other_still_and_can_all_be
     while review.undo():
         pass
     assert review.document.annotation() == conversation()
+
+
+@pytest.mark.parametrize("suffix", [".TextGrid", ".eaf", ".json"])
+def test_a_given_word_is_exported_as_its_new_speakers_with_its_phones(review, tmp_path, suffix):
+    review.edit(edits.give_to, [2], "Cy")
+    export_review(review, tmp_path / f"out{suffix}")
+    (word,) = (word for word in read(tmp_path / f"out{suffix}").words if word.speaker == "Cy")
+    assert (word.text, word.span, word.phones) == ("sat", (2.0, 2.5), conversation().words[2].phones)
+
+
+def test_a_given_word_stays_given_when_the_transcript_changes_or_renames_its_speaker(corpus, review):
+    review.edit(edits.give_to, [0], "Bob")
+    corpus.text.write_text("changed")
+    again = corpus.open(aligned=conversation([(who.replace("Bob", "Rob"), text, at) for who, text, at in TURNS]))
+    assert " ".join(word.text for word in words_of(again, "Rob")) == "the oh yes and so"
+    assert again.undo() and " ".join(word.text for word in words_of(again, "Ann")[:2]) == "the cat"
+
+
+def test_an_export_keeps_the_files_tiers_in_order_and_never_writes_to_the_users_notes(corpus, tmp_path):
+    notes = Tier("notes", (Interval("creaky", 1.5, 2.0),))
+    words = tuple(replace(word, tokens=()) for word in conversation().words)
+    write(Annotation(8.0, words, tiers=(notes,)), path := corpus.folder / "talk.TextGrid")
+    review = Store(corpus.folder).import_file(path, audio=corpus.audio)
+    for edit in (edits.flag, 1), (edits.flag, 1, False, ""), (edits.flag, 0), (edits.move_boundary, 0, "start", 0.9):
+        review.edit(*edit)
+    (exported, _) = export_corpus(corpus.folder, tmp_path / "out").files
+    theirs, ours = (re.findall('name = "(.*)"', each.read_text()) for each in (path, exported))
+    assert exported.name == "talk.TextGrid" and ours[: len(theirs)] == theirs and len(ours) > len(theirs)
+    assert read(exported).tiers == (notes,)
