@@ -66,12 +66,19 @@ def test_praat_finds_each_speakers_words_and_phones_with_everyones_corrections(t
 
 
 def test_words_that_were_left_without_phones_get_them(tmp_path, aligned):
-    words = list(aligned.annotation.words)
-    at = next(at for at, word in enumerate(words) if word.text == "Texas,")
-    right, words[at] = words[at].phones, replace(words[at], phones=())
-    review = opened(tmp_path, replace(aligned, annotation=replace(aligned.annotation, words=tuple(words))), "ann")
-    found = review.document[at].word.phones
-    assert [phone.start for phone in found] == pytest.approx([phone.start for phone in right], abs=0.03)
+    words = aligned.annotation.words
+    bare = tuple(replace(word, phones=()) if word.speaker == "Sheila" else word for word in words)
+    review = opened(tmp_path, replace(aligned, annotation=replace(aligned.annotation, words=bare)), "ann")
+    assert_in_order(review.document)
+    pairs = [(entry.word, word) for entry, word in zip(review.document.entries, words, strict=True) if word.span]
+    assert all(ours.phones and ours.span == word.span for ours, word in pairs)
+    errors = [
+        abs(phone.start - right.start)
+        for ours, word in pairs
+        if word.speaker == "Sheila" and len(ours.phones) == len(word.phones)
+        for phone, right in zip(ours.phones[1:], word.phones[1:], strict=True)
+    ]
+    assert len(errors) > 50 and sum(errors) / len(errors) < 0.01
     assert review.steps() == (None, None) and Store(tmp_path).progress()["call"].edited is None
 
 

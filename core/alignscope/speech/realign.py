@@ -8,10 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, groupby, pairwise
 
+import numpy as np
+
 import alignscope as als
-from alignscope.annotation.model import Annotation, Interval, Untranscribed, Word
+from alignscope.annotation.model import Annotation, Untranscribed, Word
 from alignscope.annotation.review import Alternative, Document, Entry, Window
-from alignscope.annotation.review.phones import evenly
+from alignscope.annotation.review.phones import Phones, evenly
 from alignscope.annotation.transforms import retimed
 from alignscope.errors import AlignscopeError
 from alignscope.speech.acoustic.emissions import Emissions
@@ -23,7 +25,7 @@ from alignscope.speech.text.lexicon.lexicon import Spoken, lexicon_for
 from alignscope.speech.text.lexicon.user_dictionary import SILENCE
 from alignscope.speech.text.transcript import Transcript
 from alignscope.speech.text.words import WrittenWord
-from alignscope.speech.timing.phones.within import Notation, phones_within, whole_pronunciations
+from alignscope.speech.timing.phones.within import Notation, Task, phones_within, whole_pronunciations
 
 CONTEXT_WORDS = 2
 """Unreviewed words on each side that may move to make room for an alternative."""
@@ -44,7 +46,7 @@ def pronunciations(
     word: Word, settings: Settings = DEFAULT_SETTINGS, sample: Sequence[str] = ()
 ) -> list[Pronunciation]:
     """The ways to say a word, for `edits.set_phones`, written like a `Document.phone_sample` if that is ARPAbet."""
-    if (notation := Notation.of(sample)) is None:
+    if (notation := Notation.of(tuple(sample))) is None:
         return []
     ways = whole_pronunciations(lexicon_for(settings.dictionary).say(word.text, word.reading))
     return list(dict.fromkeys(tuple(map(notation.written, way)) for way in ways))
@@ -61,18 +63,28 @@ class PhoneAligner:
     def __call__(self, window: Window) -> Annotation | None:
         return None
 
-    def phones(self, word: Word, labels: Sequence[str] | None, sample: Sequence[str]) -> tuple[Interval, ...] | None:
-        scores = self.by_speaker.get(word.speaker, self.emissions).phone_scores
-        if scores is None or word.span is None or (notation := Notation.of(sample)) is None:
-            return None
+    def phones(self, word: Word, labels: Sequence[str] | None, sample: Sequence[str]) -> Phones | None:
         if labels is None:
-            spoken = lexicon_for(self.settings.dictionary).say(word.text, word.reading)
-            found = phones_within(word, spoken, scores) or evenly(whole_pronunciations(spoken)[0], word.span)
-            return tuple(replace(phone, text=notation.written(phone.text)) for phone in found)
-        if SILENCE in labels:  # the graph cannot demand a pause
+            return self.pronounce([word], sample)[0]
+        scores = self._scores(word)
+        if scores is None or Notation.of(tuple(sample)) is None or SILENCE in labels:  # no graph demands a pause
             return None
-        timed = phones_within(word, Spoken(((tuple(label.upper() for label in labels),),)), scores)
+        (timed,) = phones_within([Task(word, Spoken(((tuple(map(str.upper, labels)),),)), scores)])
         return timed and tuple(replace(phone, text=label) for phone, label in zip(timed, labels, strict=True))
+
+    def pronounce(self, words: Sequence[Word], sample: Sequence[str]) -> list[Phones | None]:
+        found: list[Phones | None] = [None] * len(words)
+        known = {at: scores for at, word in enumerate(words) if (scores := self._scores(word)) is not None}
+        if known and (notation := Notation.of(tuple(sample))):
+            say = lexicon_for(self.settings.dictionary).say
+            tasks = [Task(words[at], say(words[at].text, words[at].reading), scores) for at, scores in known.items()]
+            for at, task, timed in zip(known, tasks, phones_within(tasks), strict=True):
+                phones = timed or evenly(whole_pronunciations(task.spoken)[0], task.span)
+                found[at] = tuple(replace(phone, text=notation.written(phone.text)) for phone in phones)
+        return found
+
+    def _scores(self, word: Word) -> np.ndarray | None:
+        return self.by_speaker.get(word.speaker, self.emissions).phone_scores if word.span else None
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,9 @@ class Realign(Protocol):
     def phones(self, word: Word, labels: Sequence[str] | None, sample: Sequence[str]) -> Phones | None:
         """As `AlignPhones`, in a file whose phones are written like those of `sample`."""
 
+    def pronounce(self, words: Sequence[Word], sample: Sequence[str]) -> Sequence[Phones | None]:
+        """As `phones` with no labels, for many words at once."""
+
 
 class Draft:
     """A working copy of a document that remembers what was changed."""
@@ -123,6 +126,9 @@ class Draft:
 
     def align_phones(self, word: Word, labels: Sequence[str] | None) -> Phones | None:
         return self._realign.phones(word, labels, self.document.phone_sample) if self._realign else None
+
+    def pronounce(self, words: Sequence[Word]) -> Sequence[Phones | None]:
+        return self._realign.pronounce(words, self.document.phone_sample) if self._realign else [None] * len(words)
 
     @contextmanager
     def holding(self, word_ids: set[int]) -> Iterator[None]:

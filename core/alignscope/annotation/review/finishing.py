@@ -21,15 +21,19 @@ def finish(draft: Draft) -> None:
 
 def complete_phones(draft: Draft) -> str:
     """Give phones to the words that lack them where others have some. An imported word is left as it came."""
-    for index, entry in enumerate(draft.entries if draft.document.phone_sample else ()):
-        word = entry.word
-        if len(word.phones) > 1 or entry.phones_by or not _has_length(word):
-            continue
-        lacks = (
-            labels_of(word) in ((), (UNKNOWN,)) if entry.typed else not (word.phones or draft.document.sources.imported)
-        )
-        if lacks and (phones := draft.align_phones(word, None)):
-            draft.put(index, replace(entry, word=replace(word, phones=phones)))
+
+    def lacks(entry: Entry) -> bool:
+        if len(entry.word.phones) > 1 or entry.phones_by or not _has_length(entry.word):
+            return False
+        if entry.typed:
+            return labels_of(entry.word) in ((), (UNKNOWN,))
+        return not (entry.word.phones or draft.document.sources.imported)
+
+    lacking = {at: entry for at, entry in enumerate(draft.entries) if draft.document.phone_sample and lacks(entry)}
+    found = draft.pronounce([entry.word for entry in lacking.values()]) if lacking else ()
+    for (at, entry), phones in zip(lacking.items(), found, strict=True):
+        if phones:
+            draft.put(at, replace(entry, word=replace(entry.word, phones=phones)))
     return "Complete the phones"
 
 

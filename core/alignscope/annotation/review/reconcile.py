@@ -136,8 +136,8 @@ class _Carrier:
                 kept.append(self._added(moved, words[max(theirs.start - 1, 0) : theirs.stop + 1]))
             elif entry.edited or entry.presence == "deleted":
                 deleted_by = (entry.deleted_by or "unnamed") if entry.presence == "deleted" else None
-                marks = {"successors": successors, "deleted_by": deleted_by}
-                self.aside.append(replace(entry, presence="set aside", stale=self.new_audio, **marks))
+                aside = replace(entry, presence="set aside", successors=successors, deleted_by=deleted_by)
+                self.aside.append(replace(aside, stale=self.new_audio))
             else:
                 self.draft.changed[entry.id] = replace(entry, presence="absent")
         return list(merge(kept, new, key=lambda entry: entry.word.start or 0.0))

@@ -157,7 +157,7 @@ def _phones(row: Move, entry: Entry) -> Iterator[Move]:
     originals = counterparts(now, was, list(entry.phone_pins)) if was else {}
     for index, by in entry.phone_edges_by:
         old = entry.original_phones[originals[index]] if index in originals else None
-        before, after = _rounded(old and old.start), _rounded(entry.phone_pins[index])
+        before, after = _rounded(old.start if old else None), _rounded(entry.phone_pins[index])
         if before != after:
             labels = {"was": old.text if old else "", "now": now[index]}
             yield replace(

@@ -14,7 +14,8 @@ def seat(draft: Draft, word_ids: Collection[int]) -> None:
         timed = [entry for entry in draft.entries if entry.word.speaker == speaker and entry.word.span]
         guests = sorted((entry for entry in timed if entry.id in word_ids), key=_middle)
         lane = list(merge((entry for entry in timed if entry.id not in word_ids), guests, key=_middle))
-        hosts, following = [], None  # for each word, the next that stays where it is
+        hosts: list[Entry | None] = []  # for each word, the next that stays where it is
+        following = None
         for entry in reversed(lane):
             hosts.append(following)
             following = following if entry.id in word_ids else entry

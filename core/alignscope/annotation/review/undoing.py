@@ -99,8 +99,12 @@ def _merged_entry(current: Entry, old: Entry, new: Entry) -> Entry:
     times = new if takes_times else current
     word = replace(_merged(current.word, old.word, new.word), **{name: getattr(times.word, name) for name in _TIMES})
     entry = replace(_merged(current, old, new), word=word, **{name: getattr(times, name) for name in _MARKS})
-    if new.word.speaker != old.word.speaker and new.original_position is None and current.original_position is not None:
-        entry = replace(entry, position=current.original_position, original_position=None)
+    if new.word.speaker != old.word.speaker:  # the transcript may since have renamed the speakers, or moved the word
+        goes_home = current.speaker_by and not new.speaker_by
+        word = replace(word, speaker=current.original_speaker if goes_home else new.word.speaker)
+        entry = replace(entry, word=word, original_speaker=None if goes_home else entry.original_speaker)
+        if new.original_position is None and current.original_position is not None:
+            entry = replace(entry, position=current.original_position, original_position=None)
     if not word.span or entry.phone_edges_by:
         return entry
     # Labels are the edit's if it changed them, and otherwise as they are now, whoever's times they take.
