@@ -117,7 +117,9 @@ def _aligned(
     progress: Progress | None,
     **how: Any,
 ) -> AlignedRecording:
-    attempt = partial(_attempt, source, recording, text, **how)
+    def attempt(chosen: Settings, stage: Progress | None) -> AlignedRecording:
+        return _attempt(source, recording, text, chosen, stage, **how)
+
     # Tokens and pins are made for one model, and a stretch is too short to tell how the recording fits.
     is_free = how.get("between") is None and how.get("alignment") is None and not len(how.get("pins", ()))
     if isinstance(source, Emissions) or not (isinstance(text, Script) and is_free and _leaves_choice(source, settings)):
