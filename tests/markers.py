@@ -1,4 +1,4 @@
-"""Marks the tests that `make quick` leaves out, by where they lie and by the fixtures that they use."""
+"""Marks the tests that `make quick` leaves out, by where they lie, their fixtures and the programs they start."""
 
 from pathlib import Path
 
@@ -15,6 +15,8 @@ FIXTURES = {"browser": {"browser"}, "model": {"model", "hf"}, "slow": {"shared_d
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if "subprocess" in item.function.__code__.co_names:
+            item.add_marker("slow")
         for mark, fixtures in FIXTURES.items():
             lies_there = any(item.path.is_relative_to(TESTS / place) for place in PLACES.get(mark, ()))
             if lies_there or fixtures & set(item.fixturenames):

@@ -43,9 +43,9 @@ class Page {
     }
     if (kind === "patch" && message.page === this.id) return
     // Bokeh knows objects and arrays by their classes, of which each frame has its own.
-    const { JSON, Map: FrameMap, Uint8Array: Bytes } = this.window
+    const { Map: FrameMap, Uint8Array: Bytes } = this.window
     const local = (_, address) => `"${files.get(address) ?? address}"`
-    const content = JSON.parse(new TextDecoder().decode(text).replace(/"(https:[^"]*)"/g, local))
+    const content = this.window.JSON.parse(new TextDecoder().decode(text).replace(/"(https:[^"]*)"/g, local))
     const copy = ({ buffer, byteOffset, byteLength }) => new Bytes(buffer, byteOffset, byteLength).slice().buffer
     const arrays = new FrameMap(message.arrays.map((id, index) => [id, copy(buffers[index])]))
     const steps = {
