@@ -11,7 +11,7 @@ from alignscope.errors import InputError, NoPathError
 from alignscope.lazy import lazy
 from alignscope.trellis import validation
 from alignscope.trellis.alignment import Alignment
-from alignscope.trellis.kernels import solve, topologies
+from alignscope.trellis.kernels import solve, table, topologies
 from alignscope.trellis.kernels.graph import NO_PATH, STANDARD_NAMES, FrameScores, best_per_frame, follow, walk_up
 from alignscope.trellis.kernels.rows import CHAIN, CTC, GENERAL
 from alignscope.trellis.kernels.sweep import Checkpoints, SearchContext
@@ -130,7 +130,8 @@ def align_short(task: Task) -> Alignment | None:
         return None
     if task.constraints:
         return None
-    found = solve.solve_short(_spec(task), _frame_scores(task))
+    search = table.solve_table if len(task.log_probs) <= table.MOST_FRAMES else solve.solve_short
+    found = search(_spec(task), _frame_scores(task))
     return _as_alignment(task, STANDARD_NAMES, *found) if found[0] > NO_PATH else None
 
 
