@@ -155,13 +155,13 @@ class SideBySide(View):
     def _draw(self, compared: Compared | None) -> None:
         self.compared = compared
         self.state.other_words = compared and compared.words
-        self.state.set_overlay("other", compared and compared.path)
+        self.state.set_overlay("other", compared.path if compared else None)
         self._list()
 
     def _list(self) -> None:
         if not self.active:
             return
-        found, (start, end) = self.compared and self.compared.differences, self.state.viewport
+        found, (start, end) = self.compared.differences if self.compared else None, self.state.viewport
         moves = [] if found is None else [*found.moved, *(move for move in found.edited if move.seconds <= TOLERANCE)]
         if self._in_view.value:
             moves = [move for move in moves if move.span and move.span[0] < end and start < move.span[1]]
