@@ -175,3 +175,14 @@ def test_a_login_is_needed_for_page_and_websocket_and_stops_with_a_broken_file(t
 
         asyncio.run(asyncio.wait_for(log_out_with_a_page_open(), 120))
         assert ask(site.port, **cookie).status == 302
+
+
+def test_a_session_that_the_websocket_makes_is_styled_from_this_server(port):
+    async def pull():
+        page = await Page.join(port, generate_jwt_token(generate_session_id()), "/app")
+        page.close()
+        return page.document
+
+    stylesheets = re.findall(r'"url":"([^"]*)"', asyncio.run(pull()))
+    assert stylesheets
+    assert [address for address in stylesheets if address.startswith("http")] == []

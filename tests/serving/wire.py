@@ -24,7 +24,8 @@ class Page:
         page._requests = 0
         await page._receive('"ACK"')
         page._send("PULL-DOC-REQ", {})
-        models = (model for model in _objects(json.loads(await page._receive('"roots"'))) if "attributes" in model)
+        page.document = await page._receive('"roots"')
+        models = (model for model in _objects(json.loads(page.document)) if "attributes" in model)
         page._components = {model["attributes"].get("class_name"): model["id"] for model in models}
         return page
 

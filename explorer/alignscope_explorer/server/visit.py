@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import panel as pn
 import param
 from panel.custom import JSComponent
+from panel.io.resources import LOCAL_DIST
 from tornado.web import RequestHandler
 
 from alignscope.errors import InputError
@@ -43,6 +44,9 @@ class Visit:
         if (request := internals.real_request(context)) is None:
             self._refusal = NOT_LOCAL if context else ""
             return
+        if request.path.endswith("/ws"):
+            # A page that is slow to connect has lost its session, and Panel would style this new one from its CDN.
+            pn.state.curdoc.template_variables["dist_url"] = LOCAL_DIST
         login = getattr(request, "login", None) or self._panel_login(request)
         if login or self._refusal:
             self._account.param.update(logout_url=context.logout_url or "", note=self._refusal)
