@@ -126,6 +126,10 @@ def test_a_small_dark_window_shows_all_that_it_should(new_page, server):
     spacing = f"Bokeh.index.find_one({NAMED}('emissions')).frame.bbox.height / {NAMED}('emissions rows').data.y.length"
     page.wait_for_function(f"{spacing} >= 9")
     assert explorer.data("emissions rows", "label") == explorer.data("emission labels", "label")
+    explorer.button("Labels").click()
+    explorer.until("emissions rows", "label", "values.length > 20")
+    explorer.button("Labels").click()
+    explorer.until("emissions rows", "label", "values.length < 20")
     page.mouse.move(*explorer.point("trellis", 8, 10))
     expect(page.get_by_text("far from any good path")).to_be_visible()
 

@@ -68,7 +68,8 @@ class Heatmap:
         self.plot.add_tools(HoverTool(renderers=[self._raster.renderer], tooltips=tooltips, formatters=formatters))
 
     def set_tall(self, tall: bool) -> None:
-        self.plot.update(**share_of_height(TALL_SHARE if tall else USUAL_SHARE))
+        # A style alone does not make Bokeh lay the pictures out again.
+        self.plot.update(**share_of_height(TALL_SHARE if tall else USUAL_SHARE), min_height=int(tall))
 
     def fit_into(self, height: int) -> bool:
         """Whether a frame of so many pixels changes the room."""

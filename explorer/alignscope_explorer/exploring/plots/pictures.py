@@ -83,6 +83,11 @@ class Pictures(View):
     def _is_drawn(self) -> bool:
         return self.state.solution is not None and self.state.solution.same_pictures_as(self._drawn)
 
+    @property
+    def _shown(self) -> Solution:
+        assert self.state.shown is not None
+        return self.state.shown
+
     def _on_change(self, *events: param.parameterized.Event) -> None:
         self._update({event.name for event in events})
 
@@ -211,16 +216,12 @@ class Pictures(View):
         self._tie_finder.submit(lambda _: ties_of(solution, frames, rows), show)
 
     def _draw_paths(self) -> None:
-        self._trellis.show_path(self.state.shown, self.state.frames, self._rows)
+        self._trellis.show_path(self._shown, self.state.frames, self._rows)
         self._draw_words()
 
     def _draw_words(self) -> None:
-        state, solution, frames, step = (
-            self.state,
-            self.state.shown,
-            self.state.frames,
-            self.state.recording.frame_seconds,
-        )
+        state, solution, frames = self.state, self._shown, self.state.frames
+        step = solution.recording.frame_seconds
         words = lanes.word_boxes(solution, frames, state.word, state.other_words)
         self._words.show_words(words, lanes.dropped_words(solution, frames), (frames[0] * step, frames[1] * step))
 
@@ -274,7 +275,7 @@ class Pictures(View):
 
     def _on_word_tap(self, tap: PointEvent) -> None:
         if self._is_in_time(tap):
-            word = self.state.shown.word_near(tap.x, dropped=abs(tap.y - DROPPED) < LANE / 2)
+            word = self._shown.word_near(tap.x, dropped=abs(tap.y - DROPPED) < LANE / 2)
             if word is not None:
                 self.state.select_word(word)
 

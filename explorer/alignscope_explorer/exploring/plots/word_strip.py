@@ -61,7 +61,7 @@ class WordStrip:
         self._put_names(self._word_names, {0: words, DROPPED - 3: Boxes(np.c_[times, times], texts)}, view)
 
     def show_lanes(self, lanes: Lanes, other: tuple[str, Boxes] | None, view: tuple[float, float]) -> None:
-        named = [other, lanes.phones and ("phones", lanes.phones), *lanes.speakers.items()]
+        named = [other, ("phones", lanes.phones) if lanes.phones else None, *lanes.speakers.items()]
         below = {DROPPED - 2 - LANE * place: lane for place, lane in enumerate(filter(None, named), 1)}
         self._arrange({y: name for y, (name, _) in below.items()})
         boxes = {HEARD: lanes.heard} | {y: lane for y, (_, lane) in below.items()}
