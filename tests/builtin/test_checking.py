@@ -63,3 +63,14 @@ def test_speech_that_goes_on_from_an_untranscribed_stretch_joins_it():
     first_pass = Annotation(0.62, (Word("go", 0.25, 0.42, confidence=0.5),), (Untranscribed(0.0, 0.12, "SEE"),))
     (other,) = with_phones(first_pass, scores, Lexicon(), costs=DEFAULT_COSTS)[0].untranscribed
     assert (other.start, other.end) == pytest.approx((0, 0.3), abs=0.021)
+
+
+@pytest.mark.parametrize("written", ["fish go home", "we fish home", "we go fish"])
+def test_a_word_in_whose_place_another_was_said_comes_first_in_the_queue(written):
+    words = checked("we go home", written).words
+    assert max(words, key=lambda word: word.review_priority).text == "fish"
+
+
+def test_a_lone_word_over_silence_is_left_out():
+    first_pass = Annotation(1.0, (Word("fish", 0.4, 0.6, confidence=0.5),))
+    assert with_phones(first_pass, costs_of(100), Lexicon(), costs=DEFAULT_COSTS)[0].words[0].status == "unspoken"

@@ -36,6 +36,8 @@ _CASUAL = {
     "he": ["IY0"],
     "them": ["AH0 M"],
     "you": ["Y AH0"],
+    "your": ["Y ER0"],
+    "you're": ["Y ER0"],
     "just": ["JH AH1 S"],
     "gonna": ["G AH0 N AH0"],
 }

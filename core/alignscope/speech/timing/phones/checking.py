@@ -15,8 +15,8 @@ from alignscope.speech.timing.phones.graph import Prices
 
 # In nats: where the model is sure, and more for each nat that the letters around cost.
 SKIP = 20.0, 12.0
-OTHER_SPEECH = 20.0, 10.0
-OTHER_STEP = 0.5, 0.7
+OTHER_SPEECH = 12.0, 8.0
+OTHER_STEP = 0.3, 0.5
 LETTERS_SAY = 0.5  # how much of a word's cost in the first pass is taken off its skip
 LEAST_SKIP = 5.0
 

@@ -4,7 +4,8 @@
            └─ DH DH DH IY IY IY ─┘
 
 The trellis's tokens are the words. A phone may leave out its middle state, so it lasts 20 ms at least.
-At a price, a word may be left out, and other speech may lie in a pause.
+At a price, a word may be left out, and other speech may lie between two. Never both in one place: a word that was only
+said in an odd way would be lost.
 """
 
 import math
@@ -50,14 +51,17 @@ class PhoneGraph:
         self._segments: list[Segment] = []
         self._states: list[tuple[int, int, int]] = []  # progress, column, index in `_segments`
         self._moves: list[_Move] = []
-        exits, skipping = self._gap(0, [], 0.0), []
+        pause = self._add(SILENT, 0, [PAUSE], [])
+        exits, others, skipping = [pause], self._other_speech(0, [pause], 0.0), []
         for word, pronunciations in enumerate(words):
-            entries = [(state, 0.0) for state in exits] + skipping
+            entries = [(state, 0.0) for state in exits + others] + skipping
             ends = [self._spelled(word, pronunciation, entries) for pronunciation in pronunciations]
             price = self._prices.skips[word] if self._prices.skips else math.inf
             skipping = [(state, price) for state in exits if price < math.inf]
-            last = word + 1 == len(words)
-            exits = ends + self._gap(word + 1, [(end, 0.0) for end in ends] + skipping * last, PAUSE_COST * (not last))
+            cost = PAUSE_COST if word + 1 < len(words) else 0.0
+            exits = [*ends, self._add(SILENT, word + 1, [PAUSE], [(end, cost) for end in ends])]
+            others = self._other_speech(word + 1, exits, cost)
+        finals = [*exits, *others, *([self._add(SILENT, len(words), [PAUSE], skipping)] if skipping else [])]
         progress, columns, self._segment_of = np.array(self._states).T
         source, target, cost = map(np.array, zip(*self._moves, strict=True))
         kinds = np.array([segment.word + 1 or -(segment is OTHER_SPEECH) for segment in self._segments])
@@ -66,7 +70,7 @@ class PhoneGraph:
             als.Transition("stay", every, every, columns, (kinds < 0) * self._prices.other_step, kinds > 0),
             als.Transition("advance", source, target, columns[target], cost, kinds[target] > 0),
         ]
-        self.topology = als.Topology(progress, transitions, exits)
+        self.topology = als.Topology(progress, transitions, finals)
         self.tokens = np.full(len(words), ANY_SOUND)
 
     def align(self, scores: np.ndarray) -> "als.Alignment":
@@ -94,14 +98,12 @@ class PhoneGraph:
             entries = [(first + 2, 0.0)]
         return entries[0][0]
 
-    def _gap(self, progress: int, entries: list[tuple[int, float]], pause_cost: float) -> list[int]:
-        """Returns the states from which the next word may begin."""
-        pause = self._add(SILENT, progress, [PAUSE], [(source, cost + pause_cost) for source, cost in entries])
+    def _other_speech(self, progress: int, sources: list[int], pause_cost: float) -> list[int]:
+        """Returns its state, and that of the pause after it."""
         if math.isinf(price := self._prices.other_speech):
-            return [pause]
-        entries = [(source, cost + price) for source, cost in [*entries, (pause, 0.0)]]
-        other = self._add(OTHER_SPEECH, progress, [ANY_SOUND], entries)
-        return [pause, other, self._add(SILENT, progress, [PAUSE], [(other, pause_cost)])]
+            return []
+        other = self._add(OTHER_SPEECH, progress, [ANY_SOUND], [(source, price) for source in sources])
+        return [other, self._add(SILENT, progress, [PAUSE], [(other, pause_cost)])]
 
 
 @cache
