@@ -63,9 +63,7 @@ class Notebook:
         return self.page.wait_for_function(f"async (given) => [await ({script})(given)]", arg=argument).json_value()[0]
 
     def command(self, name: str, **arguments: Any) -> None:
-        self._await(
-            "async ([name, given]) => { await jupyterapp.commands.execute(name, given) }", [name, arguments]
-        )
+        self._await("async ([name, given]) => { await jupyterapp.commands.execute(name, given) }", [name, arguments])
 
     def select(self, index: int) -> None:
         script = (

@@ -59,10 +59,18 @@ def test_an_estimated_word_and_a_number_of_several_words_are_never_left_out():
 
 
 def test_speech_that_goes_on_from_an_untranscribed_stretch_joins_it():
-    scores = costs_of("S IY", "F IH SH", "G OW", 20)
-    first_pass = Annotation(0.62, (Word("go", 0.25, 0.42, confidence=0.5),), (Untranscribed(0.0, 0.12, "SEE"),))
+    scores = costs_of("S IY " * 10, "F IH SH", "G OW", 20)
+    first_pass = Annotation(1.7, (Word("go", 1.3, 1.5, confidence=0.5),), (Untranscribed(0.0, 1.2, "SEE"),))
     (other,) = with_phones(first_pass, scores, Lexicon(), costs=DEFAULT_COSTS)[0].untranscribed
-    assert (other.start, other.end) == pytest.approx((0, 0.3), abs=0.021)
+    assert (other.start, other.end) == pytest.approx((0, 1.38), abs=0.021)
+
+
+def test_a_word_that_is_drawn_out_gets_back_what_the_first_pass_called_untranscribed():
+    scores = np.vstack([costs_of(20), np.repeat(costs_of("G OW"), 6, 0), costs_of(120, "S IY", 20)])
+    others = Untranscribed(0.4, 0.9, "O"), Untranscribed(2.1, 2.25, "SEE")
+    first_pass = Annotation(2.44, (Word("go", 0.2, 0.4, confidence=0.5),), others)
+    timed = with_phones(first_pass, scores, Lexicon(), costs=DEFAULT_COSTS, weights=np.zeros(len(NAMES)))[0]
+    assert (timed.words[0].span, timed.untranscribed) == (pytest.approx((0.2, 0.92), abs=0.003), others[1:])
 
 
 @pytest.mark.parametrize("written", ["fish go home", "we fish home", "we go fish"])

@@ -10,7 +10,7 @@ from alignscope.speech.acoustic.builtin.features import STEP_SECONDS
 from alignscope.speech.acoustic.builtin.labels import PAUSE
 from alignscope.speech.timing.phones.graph import ANY_SOUND, HASTE_COST, OTHER_SPEECH, Segment, columns_of
 
-SCALE = 0.5  # neighbouring steps say much the same, so their scores count for less than in full
+SCALE = 0.3  # neighbouring steps say much the same, so their scores count for less than in full
 REACH = 15  # steps by which a boundary may differ from the best path's
 
 

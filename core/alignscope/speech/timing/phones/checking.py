@@ -8,23 +8,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alignscope.annotation.model import Word
+from alignscope.annotation.model import Annotation, Word
 from alignscope.speech.costs import DEFAULT_COSTS, Costs
 from alignscope.speech.timing.confidence import among_neighbours
 from alignscope.speech.timing.phones.graph import Prices
+from alignscope.speech.timing.phones.stretches import Stretch
 
 # In nats: where the model is sure, and more for each nat that the letters around cost.
 SKIP = 20.0, 12.0
 OTHER_SPEECH = 12.0, 8.0
+SUSPECTED_SPEECH = 0.0, 2.0  # where the first pass found some
 OTHER_STEP = 0.3, 0.5
 LETTERS_SAY = 0.5  # how much of a word's cost in the first pass is taken off its skip
 LEAST_SKIP = 5.0
+DOUBTED_SECONDS = 1.0  # what the first pass calls untranscribed, if so short, may be part of a word that is drawn out
 
 
 class Checker:
-    def __init__(self, words: Sequence[Word], costs: Costs) -> None:
-        """`words` are those of the first pass."""
-        self._costs = costs
+    def __init__(self, first_pass: Annotation, costs: Costs) -> None:
+        self._costs, words = costs, first_pass.words
+        self._starts = np.array([word.start for word in words], np.float64)
+        self._suspected = np.sort([(each.start + each.end) / 2 for each in first_pass.untranscribed])
         doubts = letter_doubts(words)
         aligned = np.array([word.status == "aligned" for word in words])
         self._unsure = np.zeros(len(words))
@@ -34,12 +38,14 @@ class Checker:
             aligned, (SKIP[0] + SKIP[1] * self._unsure - LETTERS_SAY * against).clip(LEAST_SKIP), np.inf
         )
 
-    def prices(self, words: list[int]) -> Prices:
-        unsure = float(self._unsure[words].max())
-        skips = self._skips[words] * self._dearer("word", "skip_opening")
-        opening, step = (sure + more * unsure for sure, more in (OTHER_SPEECH, OTHER_STEP))
-        dearer = self._dearer("wildcard", "wildcard_opening")
-        return Prices(skips.tolist(), opening * dearer, step)
+    def prices(self, stretch: Stretch) -> Prices:
+        unsure = float(self._unsure[stretch.words].max())
+        usual, suspected, step = (sure + more * unsure for sure, more in (OTHER_SPEECH, SUSPECTED_SPEECH, OTHER_STEP))
+        openings = np.full(len(stretch.words) + 1, usual * self._dearer("wildcard", "wildcard_opening"))
+        within = self._suspected[slice(*self._suspected.searchsorted([stretch.start, stretch.end]))]
+        openings[self._starts[stretch.words].searchsorted(within)] = suspected
+        skips = self._skips[stretch.words] * self._dearer("word", "skip_opening")
+        return Prices(skips.tolist(), openings.tolist(), step)
 
     def _dearer(self, *names: str) -> float:
         """A caller who raises a cost wants fewer gaps. One who lowers it gets more from the first pass."""

@@ -40,14 +40,14 @@ SILENT, OTHER_SPEECH = Segment(-1, ""), Segment(-1, NOISE)
 class Prices(NamedTuple):
     """In nats. Infinity forbids."""
 
-    skips: Sequence[float] = ()  # for each word
-    other_speech: float = math.inf
+    skips: Sequence[float]  # for each word
+    other_speech: Sequence[float]  # before each word, and after the last
     other_step: float = 0.0
 
 
 class PhoneGraph:
     def __init__(self, words: Sequence[Sequence[Pronunciation]], prices: Prices | None = None) -> None:
-        self._prices = prices or Prices()
+        self._prices = prices or Prices([math.inf] * len(words), [math.inf] * (len(words) + 1))
         self._segments: list[Segment] = []
         self._states: list[tuple[int, int, int]] = []  # progress, column, index in `_segments`
         self._moves: list[_Move] = []
@@ -56,7 +56,7 @@ class PhoneGraph:
         for word, pronunciations in enumerate(words):
             entries = [(state, 0.0) for state in exits + others] + skipping
             ends = [self._spelled(word, pronunciation, entries) for pronunciation in pronunciations]
-            price = self._prices.skips[word] if self._prices.skips else math.inf
+            price = self._prices.skips[word]
             skipping = [(state, price) for state in exits if price < math.inf]
             cost = PAUSE_COST if word + 1 < len(words) else 0.0
             exits = [*ends, self._add(SILENT, word + 1, [PAUSE], [(end, cost) for end in ends])]
@@ -100,7 +100,7 @@ class PhoneGraph:
 
     def _other_speech(self, progress: int, sources: list[int], pause_cost: float) -> list[int]:
         """Returns its state, and that of the pause after it."""
-        if math.isinf(price := self._prices.other_speech):
+        if math.isinf(price := self._prices.other_speech[progress]):
             return []
         other = self._add(OTHER_SPEECH, progress, [ANY_SOUND], [(source, price) for source in sources])
         return [other, self._add(SILENT, progress, [PAUSE], [(other, pause_cost)])]

@@ -1,5 +1,6 @@
 """The first pass says which words were spoken and roughly where. This one gives each its phones and exact edges."""
 
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,7 +17,7 @@ from alignscope.speech.costs import Costs
 from alignscope.speech.settings import Settings
 from alignscope.speech.text.lexicon.lexicon import Lexicon, Spoken, lexicon_for
 from alignscope.speech.timing.phones.boundaries import means_near
-from alignscope.speech.timing.phones.checking import Checker
+from alignscope.speech.timing.phones.checking import DOUBTED_SECONDS, Checker
 from alignscope.speech.timing.phones.doubts import reassessed
 from alignscope.speech.timing.phones.sounds import best_path, placed, sounds_along
 from alignscope.speech.timing.phones.stretches import find_stretches
@@ -53,10 +54,12 @@ def with_phones(
     With `costs`, the phones may also show that a word was not spoken, or that other speech lies between two.
     """
     words = [replace(word, phones=()) if word.phones else word for word in annotation.words]
-    checker = costs and Checker(words, costs)
+    checker = costs and Checker(annotation, costs)
     guessed: dict[str, None] = {}
-    regrets, other_speech = np.zeros(len(words)), []
-    stretches = find_stretches(annotation, phone_scores, limits or (0.0, annotation.duration))
+    regrets, other_speech, searched = np.zeros(len(words)), [], []
+    stretches = find_stretches(
+        annotation, phone_scores, limits or (0.0, annotation.duration), DOUBTED_SECONDS if checker else 0
+    )
     while batch := list(islice(stretches, _STRETCHES_AT_ONCE)):
         solved, paths = [], []
         for stretch in batch:
@@ -64,15 +67,17 @@ def with_phones(
             spoken = say(own, lexicon)
             guessed |= dict.fromkeys(part for each in spoken for part in each.guessed)
             with suppress(NoPathError):
-                paths.append(best_path(spoken, phone_scores[stretch.steps], checker and checker.prices(stretch.words)))
+                paths.append(best_path(spoken, phone_scores[stretch.steps], checker and checker.prices(stretch)))
                 solved.append((own, spoken, stretch))
         for (own, spoken, stretch), path, means in zip(solved, paths, means_near(paths), strict=True):
             timed = placed(own, spoken, stretch, sounds_along(path, means, phone_scores[stretch.steps]), weights)
             regrets[stretch.words] = timed.regrets
             other_speech += timed.other_speech
+            searched += [stretch.start, stretch.end]
             for at, word in zip(stretch.words, timed.words, strict=True):
                 words[at] = word
-    untranscribed = _joined(annotation.untranscribed, other_speech)
+    outside = (each for each in annotation.untranscribed if bisect(searched, (each.start + each.end) / 2) % 2 == 0)
+    untranscribed = _joined(outside, other_speech)
     if checker:
         words = reassessed(annotation.words, words, regrets, untranscribed)
     notes = []

@@ -20,7 +20,7 @@ from alignscope.speech.timing.phones.stretches import Stretch
 
 ANY_SOUND_COST = 1.0  # nats a step, below the best state that is not the pause
 STRAY_SOUND_COST = 5.0  # for a pause to cover a sound that no word accounts for
-PAUSE_BIAS = 1.0  # the pause is by far the commonest state, so in noise the model takes weak sounds for it
+PAUSE_BIAS = 0.7  # the pause is by far the commonest state, so in noise the model takes weak sounds for it
 LEAST_SPREAD = 0.012
 
 
@@ -88,11 +88,13 @@ def sounds_along(path: PhonePath, means: Means, costs: np.ndarray) -> Sounds:
 
 
 def best_path(spoken: Sequence[Spoken], costs: np.ndarray, prices: Prices | None) -> PhonePath:
-    """A word of several parts, such as a number, is never left out."""
+    """A word of several parts, such as a number, is never left out or parted."""
     scores = _scores(costs)
     if prices:
-        pairs = zip(prices.skips, (len(each.parts) for each in spoken), strict=True)
-        prices = prices._replace(skips=[skip if count == 1 else np.inf for skip, count in pairs for _ in range(count)])
+        firsts = np.cumsum([0, *(len(each.parts) for each in spoken)])
+        skips, others = np.full(firsts[-1], np.inf), np.full(firsts[-1] + 1, np.inf)
+        skips[firsts[:-1]], others[firsts] = np.where(np.diff(firsts) == 1, prices.skips, np.inf), prices.other_speech
+        prices = Prices(skips.tolist(), others.tolist(), prices.other_step)
     graph = PhoneGraph([part for each in spoken for part in each.parts], prices)
     path = graph.align(scores)
     segments, firsts = graph.segments(path)

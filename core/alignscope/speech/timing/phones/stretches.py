@@ -14,6 +14,7 @@ from alignscope.speech.acoustic.builtin.labels import PAUSE
 REACH_SECONDS = 1.0  # how far beyond its first-pass words a stretch goes into a pause
 LONGEST_SECONDS = 30.0  # speech with no pause for longer than this is cut between two words
 
+_DOUBTED = -1
 _PAUSE_STEPS = 14  # longer than a stop's closure
 _PAUSE_COST = 2  # the most that these steps may cost on average, in the units of the phone scores
 
@@ -29,11 +30,16 @@ class Stretch(NamedTuple):
         return slice(math.ceil(self.start / STEP_SECONDS - 1e-6), int(self.end / STEP_SECONDS + 1e-6))
 
 
-def find_stretches(annotation: Annotation, costs: np.ndarray, limits: tuple[float, float]) -> Iterator[Stretch]:
-    """They end in sure pauses and at other speech. Each holds its words' spans, and no two overlap."""
+def find_stretches(
+    annotation: Annotation, costs: np.ndarray, limits: tuple[float, float], doubted: float = 0.0
+) -> Iterator[Stretch]:
+    """They end in sure pauses and at other speech. Each holds its words' spans, and no two overlap.
+
+    Untranscribed speech that is shorter than `doubted` seconds lies whole within a stretch, or whole outside all.
+    """
     words: list[int] = []
     start = limits[0]
-    sounds = [(limits[0], limits[0], None), *_sounds(annotation), (limits[1], limits[1], None)]
+    sounds = [(limits[0], limits[0], None), *_sounds(annotation, doubted), (limits[1], limits[1], None)]
     for (_, ended, _), (begins, _, word) in pairwise(sounds):
         if not words or word is None:
             last, first = begins, ended
@@ -44,14 +50,17 @@ def find_stretches(annotation: Annotation, costs: np.ndarray, limits: tuple[floa
         else:
             words.append(word)
             continue
-        if words:
+        if words := [each for each in words if each != _DOUBTED]:
             yield Stretch(words, start, min(last, ended + REACH_SECONDS))
         words, start = [] if word is None else [word], max(first, begins - REACH_SECONDS)
 
 
-def _sounds(annotation: Annotation) -> list[tuple[float, float, int | None]]:
+def _sounds(annotation: Annotation, doubted: float) -> list[tuple[float, float, int | None]]:
     """Start, end and word, in the order of time. Untranscribed speech, and voices that overlap, are no word."""
-    spans: list[tuple[float, float, int | None]] = [(each.start, each.end, None) for each in annotation.untranscribed]
+    spans: list[tuple[float, float, int | None]] = [
+        (each.start, each.end, _DOUBTED if each.end - each.start < doubted else None)
+        for each in annotation.untranscribed
+    ]
     spans += [(*span, at) for at, word in enumerate(annotation.words) if (span := word.span)]
     sounds: list[tuple[float, float, int | None]] = []
     for start, end, word in sorted(spans, key=lambda span: span[:2]):
