@@ -14,7 +14,7 @@ import soxr
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
-from alignscope.speech import compute_emissions, examples, save_emissions
+from alignscope.speech import LARGE_MODEL, compute_emissions, examples, save_emissions
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 LINES = (
@@ -43,7 +43,7 @@ def main() -> None:
         file.write(synthesise(spoken))
     text = "\n".join(LINES) + "\n"
     examples.TRANSCRIPT.write_text(text, encoding="utf-8")
-    emissions = compute_emissions(examples.AUDIO)
+    emissions = compute_emissions(examples.AUDIO, model=LARGE_MODEL)
     save_emissions(replace(emissions, text=text), examples.EMISSIONS, compress=True)
     print(f"{emissions.duration:.1f} s, heard as: {emissions.heard()}")
 

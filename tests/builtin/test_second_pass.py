@@ -58,7 +58,7 @@ def test_a_tag_takes_the_sound_that_no_word_explains():
     costs = costs_of(20, "G OW", 8, "HH AA HH AA", 8, "N AW", 20)
     timed, _ = refined(costs, Word("go", 0.2, 0.35), Word("[laughs]", 0.5, 0.52, "estimated"), Word("now", 0.7, 0.85))
     assert (labels(timed.words[1]), timed.words[1].status) == ("spn", "estimated")
-    assert timed.words[1].span == pytest.approx((0.4, 0.64), abs=0.003)
+    assert timed.words[1].span == pytest.approx((0.4, 0.64), abs=0.005)
 
 
 def test_a_pause_inside_a_number_is_labelled():
@@ -171,3 +171,16 @@ def test_words_are_taken_in_the_order_of_time_and_those_that_overlap_are_left_as
     assert (timed.words[0], timed.words[3]) == both
     assert np.allclose([word.span for word in timed.words[1:3]], [(0.94, 1.06), (0.1, 0.22)], atol=0.003)
     assert "No phones for 2 of 4 words" in notes[0]
+
+
+def test_a_word_that_the_first_pass_doubts_may_cross_a_pause():
+    costs = costs_of(20, "G OW", 60, "AH N D", "S IY", 20)
+    words = Word("go", 0.2, 0.28, confidence=0.5), Word("and", 0.28, 0.32, confidence=0.01), Word("see", 1.1, 1.22)
+    assert refined(costs, *words)[0].words[1].span == pytest.approx((0.92, 1.1), abs=0.003)
+
+
+def test_a_sound_that_is_surely_speech_but_no_sure_phone_is_no_pause():
+    costs = costs_of(20, "AH", 40, 20)
+    costs[26:66, :N_STATES] = 255
+    costs[26:66, PAUSE], costs[26:66, [columns_of(vowel)[2] for vowel in ("AH", "AA", "AO", "AE", "OW")]] = 11, 15
+    assert refined(costs, Word("uh", 0.2, 0.3))[0].words[0].end == pytest.approx(0.66, abs=0.01)

@@ -20,7 +20,8 @@ from alignscope.speech.timing.phones.stretches import Stretch
 
 ANY_SOUND_COST = 1.0  # nats a step, below the best state that is not the pause
 STRAY_SOUND_COST = 5.0  # for a pause to cover a sound that no word accounts for
-PAUSE_BIAS = 0.7  # the pause is by far the commonest state, so in noise the model takes weak sounds for it
+PAUSE_BIAS = 0.3  # the pause is by far the commonest state
+SPLIT_VOTE = 0.7  # speech shares its chance among many states and the pause does not: so much of that is made up for
 LEAST_SPREAD = 0.012
 
 
@@ -112,6 +113,7 @@ def _scores(costs: np.ndarray) -> np.ndarray:
         raise NoPathError("The stretch is shorter than a step.")
     scores = costs * np.float32(-NATS_PER_UNIT)
     any_sound = scores[:, PAUSE + 1 : CHANGE].max(1)
-    scores[:, PAUSE] = np.maximum(scores[:, PAUSE], any_sound - STRAY_SOUND_COST) - PAUSE_BIAS
+    split = (np.log(1e-9 - np.expm1(scores[:, PAUSE])) - any_sound).clip(0)
+    scores[:, PAUSE] = np.maximum(scores[:, PAUSE] - SPLIT_VOTE * split, any_sound - STRAY_SOUND_COST) - PAUSE_BIAS
     scores[:, CHANGE] = any_sound - ANY_SOUND_COST
     return scores

@@ -13,6 +13,7 @@ from alignscope.speech.acoustic.builtin.labels import PAUSE
 
 REACH_SECONDS = 1.0  # how far beyond its first-pass words a stretch goes into a pause
 LONGEST_SECONDS = 30.0  # speech with no pause for longer than this is cut between two words
+SURE = 0.03  # a word of less confidence may belong on the other side of the pause beside it
 
 _DOUBTED = -1
 _PAUSE_STEPS = 14  # longer than a stop's closure
@@ -39,11 +40,13 @@ def find_stretches(
     """
     words: list[int] = []
     start = limits[0]
+    unsure = {at for at, word in enumerate(annotation.words) if word.confidence is not None and word.confidence < SURE}
     sounds = [(limits[0], limits[0], None), *_sounds(annotation, doubted), (limits[1], limits[1], None)]
     for (_, ended, _), (begins, _, word) in pairwise(sounds):
+        may_cut = begins - ended > 2 * REACH_SECONDS or ended - start > LONGEST_SECONDS / 2
         if not words or word is None:
             last, first = begins, ended
-        elif (middle := _pause_in(costs, ended, begins)) is not None:
+        elif (may_cut or unsure.isdisjoint((words[-1], word))) and (middle := _pause_in(costs, ended, begins)):
             last = first = middle
         elif ended - start > LONGEST_SECONDS:
             last = first = ended
