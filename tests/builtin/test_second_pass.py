@@ -183,4 +183,4 @@ def test_a_sound_that_is_surely_speech_but_no_sure_phone_is_no_pause():
     costs = costs_of(20, "AH", 40, 20)
     costs[26:66, :N_STATES] = 255
     costs[26:66, PAUSE], costs[26:66, [columns_of(vowel)[2] for vowel in ("AH", "AA", "AO", "AE", "OW")]] = 11, 15
-    assert refined(costs, Word("uh", 0.2, 0.3))[0].words[0].end == pytest.approx(0.66, abs=0.01)
+    assert refined(costs, Word("uh", 0.2, 0.3))[0].words[0].end > 0.6

@@ -15,12 +15,12 @@ from alignscope.speech.timing.phones.graph import Prices
 from alignscope.speech.timing.phones.stretches import Stretch
 
 # In nats: where the model is sure, and more for each nat that the letters around cost.
-SKIP = 20.0, 12.0
-OTHER_SPEECH = 12.0, 8.0
-SUSPECTED_SPEECH = 0.0, 2.0  # where the first pass found some
-OTHER_STEP = 0.3, 0.5
-LETTERS_SAY = 0.5  # how much of a word's cost in the first pass is taken off its skip
+SKIP = 44.0, 12.0
+OTHER_SPEECH = 20.0, 8.0
+OTHER_STEP = 0.1, 0.5
+LETTERS_SAY = 1.1  # how much of a word's cost in the first pass is taken off its skip
 LEAST_SKIP = 5.0
+SUSPECTED_SPEECH = 14.0  # in place of OTHER_SPEECH, where the first pass found some
 DOUBTED_SECONDS = 1.0  # what the first pass calls untranscribed, if so short, may be part of a word that is drawn out
 
 
@@ -40,10 +40,10 @@ class Checker:
 
     def prices(self, stretch: Stretch) -> Prices:
         unsure = float(self._unsure[stretch.words].max())
-        usual, suspected, step = (sure + more * unsure for sure, more in (OTHER_SPEECH, SUSPECTED_SPEECH, OTHER_STEP))
+        usual, step = (sure + more * unsure for sure, more in (OTHER_SPEECH, OTHER_STEP))
         openings = np.full(len(stretch.words) + 1, usual * self._dearer("wildcard", "wildcard_opening"))
         within = self._suspected[slice(*self._suspected.searchsorted([stretch.start, stretch.end]))]
-        openings[self._starts[stretch.words].searchsorted(within)] = suspected
+        openings[self._starts[stretch.words].searchsorted(within)] = SUSPECTED_SPEECH
         skips = self._skips[stretch.words] * self._dearer("word", "skip_opening")
         return Prices(skips.tolist(), openings.tolist(), step)
 

@@ -12,8 +12,8 @@ from alignscope.speech.timing.phones.checking import letter_doubts
 from alignscope.speech.timing.segments import UNTRANSCRIBED
 
 # Logistic regressions on `signs`, from: python -m training.fit_doubts
-OTHER_WORD = np.array([-5.8, 3.4, -0.6, 2.0, 0.6, 0.3, 3.0])
-FAR_OFF = np.array([-4.2, -0.3, 0.3, 1.0, 2.2, 1.7, 1.5])
+OTHER_WORD = np.array([-6.3, 3.2, -0.4, 1.9, 1.3, 0.2, 3.3])
+FAR_OFF = np.array([-4.5, 0.3, -0.1, 0.1, 2.6, 1.5, 1.0])
 
 
 def reassessed(

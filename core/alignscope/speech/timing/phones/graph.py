@@ -21,8 +21,8 @@ from alignscope.speech.text.lexicon.cmudict import Pronunciation
 from alignscope.speech.text.lexicon.user_dictionary import NOISE
 
 ANY_SOUND = N_STATES  # a column after the model's own, which every phone outside its set reads
-PAUSE_COST = 3.0  # nats
-HASTE_COST = 3.0
+PAUSE_COST = 4.0  # nats
+HASTE_COST = 12.0
 
 _Move = tuple[int, int, float]  # source, target, cost
 
