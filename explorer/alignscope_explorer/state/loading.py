@@ -69,9 +69,9 @@ def dropped(workspace: Workspace, model: str, progress: Progress) -> OpenRecordi
     opened = from_recording(recording, workspace.with_model(model), progress)
     row = workspace.row(workspace.keep(recording))
     if opened.result:
-        opened = replace(opened, result=_moved(opened.result, row))
+        opened = replace(opened, result=(result := _moved(opened.result, row)))
         if not model and row.recording.has_sound:
-            workspace.own.remember(row.name, opened.result.annotation, row.stamp)
+            workspace.own.remember(row.name, result.annotation, row.stamp)
     return by_name(workspace, row.name, model, progress, opened)
 
 

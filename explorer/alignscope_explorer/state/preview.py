@@ -26,7 +26,7 @@ _MARGIN = 250  # frames beyond the view, so that the ends that are held lie out 
 
 def is_small(solution: Solution) -> bool:
     """Whether a preview could be the whole."""
-    return _cost(len(solution.log_probs), len(solution.recording.tokens)) <= BUDGET
+    return bool(_cost(len(solution.log_probs), len(solution.recording.tokens)) <= BUDGET)
 
 
 def preview(last: Solution, settings: SearchOptions, view: Frames, focus: int, before: Solution | None) -> Solution:
@@ -82,9 +82,9 @@ def _ends(cells: np.ndarray, view: Frames, focus: int, *, joined: bool = False) 
     joined: the cells between the two do not cut the search.
     """
     frames = cells[:, 0]
-    lowest = max(frames.searchsorted(view[0], "right") - 1, 0)
-    highest = min(frames.searchsorted(view[1] - 1), len(frames) - 1)
-    middle = frames.searchsorted(focus, "right")
+    lowest = max(int(frames.searchsorted(view[0], "right")) - 1, 0)
+    highest = min(int(frames.searchsorted(view[1] - 1)), len(frames) - 1)
+    middle = int(frames.searchsorted(focus, "right"))
     reach = np.arange(max(middle - lowest, highest - middle + 1, 1))
     firsts, lasts = np.maximum(middle - 1 - reach, lowest), np.minimum(middle + reach, max(highest, middle))
     if joined:

@@ -130,7 +130,7 @@ class State(param.Parameterized):
         return SearchOptions(**{name: getattr(self, name) for name in OPTIONS})
 
     @property
-    def shown(self) -> Solution | None:
+    def shown(self) -> Solution:
         """The newest path, to be drawn. Every other question is for `solution`."""
         return self.preview or self.solution
 
