@@ -79,6 +79,7 @@ export function drawTiers(pen, { x, tiers, cursor }, lanes) {
 function nameTag(pen, name, { top, bottom }) {
   const write = () => pen.text("paper", name, 6, (top + bottom + 2) / 2, { font: "600 11px", align: "left", room: 160 })
   pen.fill("ink", 0, top + 1, write() + 12, bottom - top - 1, 0.8)
+  pen.fill("ink", 0, bottom - 1, pen.width, 1, 0.6) // it closes that speaker's rows
   write()
 }
 
