@@ -151,6 +151,7 @@ def test_another_language_is_told_which_model_to_name(large, language):
     with pytest.raises(ModelError, match=rf"only English.*--model facebook/mms-1b-all --language {language}.*BY-NC"):
         align_recording(examples.AUDIO, examples.TRANSCRIPT, language=language)
     assert not large.loads
+    assert speech.cached_emissions(examples.AUDIO, language=language) is None  # a review still opens
 
 
 def test_a_named_english_model_gets_phones_which_are_cached_and_saved(tmp_path, large, spoken_text):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from benchmarks.accuracy import excerpts, refusal_row
 
-from alignscope.errors import MismatchError
+from alignscope.errors import MismatchError, ModelError
 from alignscope.speech import LARGE_MODEL, Costs, Transcript, align_recording, compute_emissions, load_emissions, search
 from alignscope.speech.fit import POOR
 
@@ -110,7 +110,7 @@ def test_german_speech_is_sent_to_another_model(model, tmp_path, language):
     subprocess.run(["espeak-ng", "-v", "de", "-w", tmp_path / "de.wav", GERMAN], check=True)
     try:
         told = " ".join(align_recording(tmp_path / "de.wav", GERMAN, language=language).notes)
-    except MismatchError as error:
+    except (MismatchError, ModelError) as error:
         told = str(error)
     assert "knows only English" in told
     assert "--model facebook/mms-1b-all --language de" in told

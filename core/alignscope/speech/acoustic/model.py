@@ -54,7 +54,7 @@ def cached_emissions(
 ) -> Emissions | None:
     """What `compute_emissions` gives, if no model need run for it."""
     audio = audio if isinstance(audio, Audio) else Audio(audio, channel, track)
-    emissions = _cached(audio, _name(model, language), language)
+    emissions = _cached(audio, str(model or DEFAULT_MODEL), language)
     if emissions is None or not _lacks_phones(emissions, language):
         return emissions
     builtin = _cached(audio, BUILTIN_MODEL, "en")
