@@ -89,7 +89,7 @@ def test_a_window_cut_out_of_real_speech_arrives_in_learn(page):
     page.get_by_role("tab", name="Cut out").click()
     page.get_by_role("button", name="Cut out this window").click()
     page.get_by_role("button", name=re.compile("Learn")).click()
-    expect(page.get_by_text("The window you cut out")).to_be_visible()
+    expect(page.get_by_role("cell", name="The window you cut out")).to_be_visible()
     expect(page.get_by_text("chosen path, score")).to_be_visible()
 
 
