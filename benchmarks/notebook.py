@@ -32,6 +32,7 @@ def time_cells(browser: Browser, address: str) -> list[float]:
         page.goto(address)
         notebook, times = Notebook(page), []
         for index in range(len(notebook.cells)):
+            notebook.command("notebook:clear-all-cell-outputs")  # JupyterLab draws nothing that is out of sight
             began = time.perf_counter()
             notebook.run(index)
             if index:
