@@ -26,8 +26,8 @@ def main(
     work: Annotated[Path, typer.Argument(help="Where labels, the checkpoint and weights.npz go.")],
     folders: Annotated[list[Path], typer.Argument(help="Speech with text. The cleanest comes first.")],
     share: Annotated[list[float] | None, typer.Option(help="Each folder's share of the training.")] = None,
-    steps: int = 1400,
-    decay_from: Annotated[int, typer.Option(help="The step from which the learning rate falls.")] = 600,
+    steps: int = 6600,
+    decay_from: Annotated[int, typer.Option(help="The step from which the learning rate falls.")] = 3000,
     seed: int = 0,
 ) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")

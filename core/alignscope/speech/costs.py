@@ -16,7 +16,7 @@ _SHORT_PASSAGE = 12  # words
 
 @dataclass(frozen=True)
 class Costs:
-    """Infinity forbids. The defaults are explained, with measurements, in docs/accuracy.md."""
+    """Infinity forbids. docs/mismatch.md explains the defaults."""
 
     word: float = 7.0  # for each token of a word that is left out
     wildcard: float = 0.5  # for each frame of speech that no word spells

@@ -113,7 +113,7 @@ class OpenReview:
     def _find_aligner(self) -> PhoneAligner | None:
         if not self.imported:
             scores = self.look_for_scores()
-            return scores and scores.realigner(self.settings)
+            return scores.realigner(self.settings) if scores else None
         if self._has_known_phones and (
             scores := Scores.at_hand(self.row.recording, self.shelf.phone_settings, self.document.frame)
         ):

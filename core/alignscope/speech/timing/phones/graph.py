@@ -52,7 +52,8 @@ class PhoneGraph:
         self._states: list[tuple[int, int, int]] = []  # progress, column, index in `_segments`
         self._moves: list[_Move] = []
         pause = self._add(SILENT, 0, [PAUSE], [])
-        exits, others, skipping = [pause], self._other_speech(0, [pause], 0.0), []
+        exits, others = [pause], self._other_speech(0, [pause], 0.0)
+        skipping: list[tuple[int, float]] = []
         for word, pronunciations in enumerate(words):
             entries = [(state, 0.0) for state in exits + others] + skipping
             ends = [self._spelled(word, pronunciation, entries) for pronunciation in pronunciations]
@@ -63,12 +64,12 @@ class PhoneGraph:
             others = self._other_speech(word + 1, exits, cost)
         finals = [*exits, *others, *([self._add(SILENT, len(words), [PAUSE], skipping)] if skipping else [])]
         progress, columns, self._segment_of = np.array(self._states).T
-        source, target, cost = map(np.array, zip(*self._moves, strict=True))
+        source, target, costs = map(np.array, zip(*self._moves, strict=True))
         kinds = np.array([segment.word + 1 or -(segment is OTHER_SPEECH) for segment in self._segments])
         every, kinds = np.arange(len(progress)), kinds[self._segment_of]
         transitions = [
             als.Transition("stay", every, every, columns, (kinds < 0) * self._prices.other_step, kinds > 0),
-            als.Transition("advance", source, target, columns[target], cost, kinds[target] > 0),
+            als.Transition("advance", source, target, columns[target], costs, kinds[target] > 0),
         ]
         self.topology = als.Topology(progress, transitions, finals)
         self.tokens = np.full(len(words), ANY_SOUND)

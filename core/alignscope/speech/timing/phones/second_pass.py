@@ -54,7 +54,7 @@ def with_phones(
     With `costs`, the phones may also show that a word was not spoken, or that other speech lies between two.
     """
     words = [replace(word, phones=()) if word.phones else word for word in annotation.words]
-    checker = costs and Checker(annotation, costs)
+    checker = Checker(annotation, costs) if costs else None
     guessed: dict[str, None] = {}
     regrets, other_speech, searched = np.zeros(len(words)), [], []
     stretches = find_stretches(
@@ -66,8 +66,9 @@ def with_phones(
             own = [words[at] for at in stretch.words]
             spoken = say(own, lexicon)
             guessed |= dict.fromkeys(part for each in spoken for part in each.guessed)
+            prices = checker.prices(stretch) if checker else None
             with suppress(NoPathError):
-                paths.append(best_path(spoken, phone_scores[stretch.steps], checker and checker.prices(stretch)))
+                paths.append(best_path(spoken, phone_scores[stretch.steps], prices))
                 solved.append((own, spoken, stretch))
         for (own, spoken, stretch), path, means in zip(solved, paths, means_near(paths), strict=True):
             timed = placed(own, spoken, stretch, sounds_along(path, means, phone_scores[stretch.steps]), weights)
