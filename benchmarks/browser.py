@@ -16,7 +16,7 @@ from playwright.sync_api import Browser, sync_playwright
 APP = Path(__file__).resolve().parents[1] / "explorer" / "app.py"
 START_SECONDS = 120
 PAINTED = """() => {
-  const named = (name) => window.Bokeh?.documents?.[0]?.get_model_by_name(name)
+  const named = (name) => window.Bokeh?.documents?.map((each) => each.get_model_by_name(name)).find(Boolean)
   const view = named("trellis") && Bokeh.index.find_one(named("trellis"))
   const inSight = view?.el.checkVisibility({visibilityProperty: true}) && view.frame.bbox.width > 0
   return inSight && view.has_finished() && named("trellis image").data.image.length > 0
