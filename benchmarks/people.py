@@ -27,7 +27,6 @@ from alignscope.speech.acoustic.builtin.features import RATE, STEP_SECONDS
 from alignscope.speech.costs import DEFAULT_COSTS
 from alignscope.speech.model_choice import has_large_model
 from alignscope.speech.text.lexicon.lexicon import Lexicon
-from alignscope.speech.timing.phones.checking import DOUBTED_SECONDS
 from alignscope.speech.timing.phones.offsets import NAMES, OFFSETS
 from alignscope.speech.timing.phones.second_pass import say, with_phones
 from alignscope.speech.timing.phones.sounds import sounds_of
@@ -76,7 +75,7 @@ def errors_by_term(clip: Clip) -> tuple[np.ndarray, np.ndarray]:
     ]
     true_times, errors = np.array(pairs).T
     edges, values = [], []
-    for stretch in find_stretches(clip.first_pass, clip.emissions.phone_scores, (0, timed.duration), DOUBTED_SECONDS):
+    for stretch in find_stretches(clip.first_pass, clip.emissions.phone_scores, (0, timed.duration), doubting=True):
         spoken = say([timed.words[at] for at in stretch.words], Lexicon())
         *_, means, terms = sounds_of(spoken, clip.emissions.phone_scores[stretch.steps])
         edges.append(means.edges[1:-1] + stretch.steps.start * STEP_SECONDS)

@@ -70,7 +70,9 @@ def test_views_last_through_run_all_keys_a_dark_theme_a_rerun_a_reload_and_reope
     # After a click they are the view's. To JupyterLab, these would retype the cell, cut it and add one.
     for index in LEARN, REVIEW, EXPLORE:
         frame = notebook.view(index)
-        expect(frame.locator({LEARN: ".matrix input", REVIEW: ".word", EXPLORE: "canvas"}[index]).first).to_be_attached()
+        expect(
+            frame.locator({LEARN: ".matrix input", REVIEW: ".word", EXPLORE: "canvas"}[index]).first
+        ).to_be_attached()
         assert frame.evaluate("document.documentElement.scrollWidth <= innerWidth"), "cut off by the file browser"
         notebook.cell(index).locator("iframe").click(position={"x": 2, "y": 2})
         for key in "rxa":

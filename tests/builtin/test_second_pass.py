@@ -6,6 +6,7 @@ import pytest
 
 from alignscope.annotation.model import Annotation, Interval, Untranscribed, Word
 from alignscope.speech.acoustic.builtin.labels import CHANGE, N_STATES, PAUSE
+from alignscope.speech.costs import DEFAULT_COSTS
 from alignscope.speech.text.lexicon import cmudict
 from alignscope.speech.text.lexicon.lexicon import Lexicon
 from alignscope.speech.timing.phones import stretches
@@ -176,11 +177,18 @@ def test_words_are_taken_in_the_order_of_time_and_those_that_overlap_are_left_as
 def test_a_word_that_the_first_pass_doubts_may_cross_a_pause():
     costs = costs_of(20, "G OW", 60, "AH N D", "S IY", 20)
     words = Word("go", 0.2, 0.28, confidence=0.5), Word("and", 0.28, 0.32, confidence=0.01), Word("see", 1.1, 1.22)
-    assert refined(costs, *words)[0].words[1].span == pytest.approx((0.92, 1.1), abs=0.003)
+    timed, _ = with_phones(Annotation(1.42, words), costs, Lexicon(), costs=DEFAULT_COSTS, weights=np.zeros(len(NAMES)))
+    assert timed.words[1].span == pytest.approx((0.92, 1.1), abs=0.003)
+
+
+@pytest.mark.parametrize("sounds", [(80, "G OW", 20), (10, "S IY SH", 20)], ids=["elsewhere", "other phones"])
+def test_a_trusted_first_pass_keeps_its_edges_where_the_phones_hear_something_else(sounds):
+    (word,) = refined(costs_of(*sounds), Word("go", 0.1, 0.25))[0].words
+    assert (word.span, labels(word)) == ((0.1, 0.25), "G OW1")
 
 
 def test_a_sound_that_is_surely_speech_but_no_sure_phone_is_no_pause():
     costs = costs_of(20, "AH", 40, 20)
     costs[26:66, :N_STATES] = 255
     costs[26:66, PAUSE], costs[26:66, [columns_of(vowel)[2] for vowel in ("AH", "AA", "AO", "AE", "OW")]] = 11, 15
-    assert refined(costs, Word("uh", 0.2, 0.3))[0].words[0].end > 0.6
+    assert refined(costs, Word("uh", 0.2, 0.55))[0].words[0].end > 0.6

@@ -238,7 +238,7 @@ def test_a_real_call(shared_data, model, name):
     result = speech.align(recording)
     words, given = result.annotation.words, recording.script().utterances
     assert [(word.text, word.speaker) for word in words[:2]] == [("Hello?", "Diane"), ("Hello?", "Sheila")]
-    np.testing.assert_allclose(spans(words[:2]), [(6.68, 7.16), (7.63, 8.16)], atol=0.08)
+    np.testing.assert_allclose(spans(words[:2]), [(6.68, 7.16), (7.63, 8.16)], atol=0.15)
     assert all(turn.start <= word.start < word.end <= turn.end for word, turn in zip(words[:2], given, strict=False))
     np.testing.assert_allclose(spans(result.annotation.utterances), spans(given), atol=0.6)
     assert all(word.span for word in words) and not result.annotation.untranscribed

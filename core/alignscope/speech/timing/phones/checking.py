@@ -21,7 +21,6 @@ OTHER_STEP = 0.1, 0.5
 LETTERS_SAY = 1.1  # how much of a word's cost in the first pass is taken off its skip
 LEAST_SKIP = 5.0
 SUSPECTED_SPEECH = 14.0  # in place of OTHER_SPEECH, where the first pass found some
-DOUBTED_SECONDS = 1.0  # what the first pass calls untranscribed, if so short, may be part of a word that is drawn out
 
 
 class Checker:

@@ -74,9 +74,9 @@ class PhoneGraph:
         self.topology = als.Topology(progress, transitions, finals)
         self.tokens = np.full(len(words), ANY_SOUND)
 
-    def align(self, scores: np.ndarray) -> "als.Alignment":
+    def align(self, scores: np.ndarray, windows: np.ndarray | None = None) -> "als.Alignment":
         """The best path through `scores`, (steps, N_STATES + 1)."""
-        return als.align(scores, self.tokens, blank=PAUSE, topology=self.topology)
+        return als.align(scores, self.tokens, blank=PAUSE, topology=self.topology, windows=windows)
 
     def segments(self, path: "als.Alignment") -> tuple[list[Segment], np.ndarray]:
         """Those that the path goes through, and the first step of each."""

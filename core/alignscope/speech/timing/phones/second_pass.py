@@ -10,6 +10,7 @@ import numpy as np
 
 from alignscope.annotation.model import Annotation, Untranscribed, Word
 from alignscope.errors import InputError, NoPathError
+from alignscope.speech.acoustic.builtin.features import STEP_SECONDS
 from alignscope.speech.acoustic.builtin.labels import CHANGE
 from alignscope.speech.acoustic.builtin.model import NAME
 from alignscope.speech.acoustic.emissions import Emissions
@@ -17,10 +18,13 @@ from alignscope.speech.costs import Costs
 from alignscope.speech.settings import Settings
 from alignscope.speech.text.lexicon.lexicon import Lexicon, Spoken, lexicon_for
 from alignscope.speech.timing.phones.boundaries import means_near
-from alignscope.speech.timing.phones.checking import DOUBTED_SECONDS, Checker
+from alignscope.speech.timing.phones.checking import Checker
 from alignscope.speech.timing.phones.doubts import reassessed
-from alignscope.speech.timing.phones.sounds import best_path, placed, sounds_along
+from alignscope.speech.timing.phones.sounds import Timed, best_path, placed, sounds_along
 from alignscope.speech.timing.phones.stretches import find_stretches
+from alignscope.speech.timing.phones.within import Task, phones_within
+
+DEAF_REGRET = 1.6  # nats a step. Speech in heavy noise has about 0.5, and a telephone call 1
 
 _NO_PHONES = "The dictionary was not used: phones need English, and the audio or emissions saved with phone scores."
 _STRETCHES_AT_ONCE = 16
@@ -51,27 +55,28 @@ def with_phones(
 ) -> tuple[Annotation, tuple[str, ...]]:
     """Words stay within `limits`. Those under another voice, or with too little time, stay as they are, bare.
 
-    With `costs`, the phones may also show that a word was not spoken, or that other speech lies between two.
+    Without `costs` the first pass is trusted, and words stay near its times. With them, the phones may also show that
+    a word was not spoken, or that other speech lies between two.
     """
     words = [replace(word, phones=()) if word.phones else word for word in annotation.words]
     checker = Checker(annotation, costs) if costs else None
     guessed: dict[str, None] = {}
     regrets, other_speech, searched = np.zeros(len(words)), [], []
-    stretches = find_stretches(
-        annotation, phone_scores, limits or (0.0, annotation.duration), DOUBTED_SECONDS if checker else 0
-    )
+    stretches = find_stretches(annotation, phone_scores, limits or (0.0, annotation.duration), doubting=bool(checker))
     while batch := list(islice(stretches, _STRETCHES_AT_ONCE)):
         solved, paths = [], []
         for stretch in batch:
             own = [words[at] for at in stretch.words]
             spoken = say(own, lexicon)
             guessed |= dict.fromkeys(part for each in spoken for part in each.guessed)
-            prices = checker.prices(stretch) if checker else None
+            prices, windows = (checker.prices(stretch), None) if checker else (None, stretch.windows(own))
             with suppress(NoPathError):
-                paths.append(best_path(spoken, phone_scores[stretch.steps], prices))
+                paths.append(best_path(spoken, phone_scores[stretch.steps], prices, windows))
                 solved.append((own, spoken, stretch))
         for (own, spoken, stretch), path, means in zip(solved, paths, means_near(paths), strict=True):
             timed = placed(own, spoken, stretch, sounds_along(path, means, phone_scores[stretch.steps]), weights)
+            if not checker and _is_deaf(timed):
+                timed = timed._replace(words=_filled(own, spoken, phone_scores))
             regrets[stretch.words] = timed.regrets
             other_speech += timed.other_speech
             searched += [stretch.start, stretch.end]
@@ -94,6 +99,17 @@ def with_phones(
 def say(words: Sequence[Word], lexicon: Lexicon) -> list[Spoken]:
     following = [word.text for word in words[1:]] + [""]
     return [lexicon.say(word.text, word.reading, after) for word, after in zip(words, following, strict=True)]
+
+
+def _is_deaf(timed: Timed) -> bool:
+    """Whether the phones fit so badly, as on poor radio, that their edges say less than the first pass's."""
+    seconds = sum(phone.end - phone.start for word in timed.words for phone in word.phones)
+    return sum(timed.regrets) > DEAF_REGRET * seconds / STEP_SECONDS
+
+
+def _filled(words: Sequence[Word], spoken: Sequence[Spoken], phone_scores: np.ndarray) -> list[Word]:
+    found = phones_within([Task(*each, phone_scores) for each in zip(words, spoken, strict=True)])
+    return [replace(word, phones=phones or ()) for word, phones in zip(words, found, strict=True)]
 
 
 def _read(speech: Untranscribed, emissions: Emissions) -> Untranscribed:

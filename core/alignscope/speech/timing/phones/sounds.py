@@ -40,21 +40,14 @@ class Timed(NamedTuple):
     other_speech: list[tuple[float, float]]
 
 
-def timed_words(
-    words: Sequence[Word],
-    spoken: Sequence[Spoken],
-    stretch: Stretch,
-    costs: np.ndarray,
-    prices: Prices | None = None,
-    weights: np.ndarray | None = None,
-) -> Timed:
-    """The words with their phones. `weights` take the place of the fitted offsets."""
-    return placed(words, spoken, stretch, sounds_of(spoken, costs[stretch.steps], prices), weights)
+def timed_words(words: Sequence[Word], spoken: Sequence[Spoken], stretch: Stretch, costs: np.ndarray) -> Timed:
+    return placed(words, spoken, stretch, sounds_of(spoken, costs[stretch.steps]), None)
 
 
 def placed(
     words: Sequence[Word], spoken: Sequence[Spoken], stretch: Stretch, sounds: Sounds, weights: np.ndarray | None
 ) -> Timed:
+    """The words with their phones. `weights` take the place of the fitted offsets."""
     segments, regrets, means, terms = sounds
     edges = corrected(means.edges, terms, fitted_weights() if weights is None else weights)
     times = (edges + stretch.steps.start * STEP_SECONDS).round(4).clip(stretch.start, stretch.end).tolist()
@@ -78,8 +71,8 @@ def placed(
     return timed
 
 
-def sounds_of(spoken: Sequence[Spoken], costs: np.ndarray, prices: Prices | None = None) -> Sounds:
-    path = best_path(spoken, costs, prices)
+def sounds_of(spoken: Sequence[Spoken], costs: np.ndarray) -> Sounds:
+    path = best_path(spoken, costs, None)
     return sounds_along(path, means_near([path])[0], costs)
 
 
@@ -88,16 +81,18 @@ def sounds_along(path: PhonePath, means: Means, costs: np.ndarray) -> Sounds:
     return Sounds(path.segments, path.regrets, means, terms)
 
 
-def best_path(spoken: Sequence[Spoken], costs: np.ndarray, prices: Prices | None) -> PhonePath:
+def best_path(
+    spoken: Sequence[Spoken], costs: np.ndarray, prices: Prices | None, windows: np.ndarray | None = None
+) -> PhonePath:
     """A word of several parts, such as a number, is never left out or parted."""
     scores = _scores(costs)
+    firsts = np.cumsum([0, *(len(each.parts) for each in spoken)])
     if prices:
-        firsts = np.cumsum([0, *(len(each.parts) for each in spoken)])
         skips, others = np.full(firsts[-1], np.inf), np.full(firsts[-1] + 1, np.inf)
         skips[firsts[:-1]], others[firsts] = np.where(np.diff(firsts) == 1, prices.skips, np.inf), prices.other_speech
         prices = Prices(skips.tolist(), others.tolist(), prices.other_step)
     graph = PhoneGraph([part for each in spoken for part in each.parts], prices)
-    path = graph.align(scores)
+    path = graph.align(scores, None if windows is None else np.column_stack([firsts[:-1], firsts[1:], windows]))
     segments, firsts = graph.segments(path)
     regrets = np.add.reduceat(scores.max(1) - path.emissions, firsts)
     return PhonePath(scores, segments, firsts, regrets, prices.other_step if prices else 0.0)

@@ -1,18 +1,20 @@
 """Cutting the first pass's words into stretches that can be aligned apart."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from alignscope.annotation.model import Annotation
+from alignscope.annotation.model import Annotation, Word
 from alignscope.speech.acoustic.builtin.features import STEP_SECONDS
 from alignscope.speech.acoustic.builtin.labels import PAUSE
 
 REACH_SECONDS = 1.0  # how far beyond its first-pass words a stretch goes into a pause
 LONGEST_SECONDS = 30.0  # speech with no pause for longer than this is cut between two words
+DOUBTED_SECONDS = 1.0  # untranscribed speech that is so short may be part of a word that is drawn out
+LEEWAY_SECONDS = 0.2  # how far a word may reach beyond where a trusted first pass put it
 SURE = 0.03  # a word of less confidence may belong on the other side of the pause beside it
 
 _DOUBTED = -1
@@ -30,18 +32,30 @@ class Stretch(NamedTuple):
         """Those that lie whole within it."""
         return slice(math.ceil(self.start / STEP_SECONDS - 1e-6), int(self.end / STEP_SECONDS + 1e-6))
 
+    def windows(self, words: Sequence[Word]) -> np.ndarray:
+        """(words, 2): the steps of this stretch that keep each word near its place. An estimated one has them all."""
+        leeway = np.array([math.inf if word.status == "estimated" else LEEWAY_SECONDS for word in words])
+        times = np.array([word.span for word in words]) + leeway[:, None] * (-1, 1)
+        return (np.rint(times / STEP_SECONDS).clip(self.steps.start, self.steps.stop) - self.steps.start).astype(
+            np.int64
+        )
+
 
 def find_stretches(
-    annotation: Annotation, costs: np.ndarray, limits: tuple[float, float], doubted: float = 0.0
+    annotation: Annotation, costs: np.ndarray, limits: tuple[float, float], *, doubting: bool = False
 ) -> Iterator[Stretch]:
     """They end in sure pauses and at other speech. Each holds its words' spans, and no two overlap.
 
-    Untranscribed speech that is shorter than `doubted` seconds lies whole within a stretch, or whole outside all.
+    If the first pass is in doubt, short untranscribed speech may lie within one, and none ends beside an unsure word.
     """
     words: list[int] = []
     start = limits[0]
-    unsure = {at for at, word in enumerate(annotation.words) if word.confidence is not None and word.confidence < SURE}
-    sounds = [(limits[0], limits[0], None), *_sounds(annotation, doubted), (limits[1], limits[1], None)]
+    unsure = {at for at, word in enumerate(annotation.words) if doubting and (word.confidence or 0) < SURE}
+    sounds = [
+        (limits[0], limits[0], None),
+        *_sounds(annotation, DOUBTED_SECONDS * doubting),
+        (limits[1], limits[1], None),
+    ]
     for (_, ended, _), (begins, _, word) in pairwise(sounds):
         may_cut = begins - ended > 2 * REACH_SECONDS or ended - start > LONGEST_SECONDS / 2
         if not words or word is None:
