@@ -159,7 +159,7 @@ def test_raising_in_progress_cancels_and_caches_nothing():
 
 @pytest.fixture
 def long_job(tmp_path, example_samples, monkeypatch):
-    """Starts a job of several windows, which stays in its first until it is let go. `order` lists what ran."""
+    """Starts a job of six windows, which stays in its first until it is let go. `order` lists what ran."""
     soundfile.write(tmp_path / "long.wav", np.tile(example_samples, 10), 16_000)
     order, entered, go, forward = [], threading.Event(), threading.Event(), Loudness.forward
 
@@ -185,7 +185,7 @@ def test_models_run_one_at_a_time_and_a_short_job_waits_for_one_window(long_job)
     assert order == ["long"]
     go.set()
     assert (short.result().frames, job.result().frames) == (450, 4501)
-    assert order[:2] == ["long", "short"] and set(order[2:]) == {"long"}
+    assert order == ["long", "short", *["long"] * 5]
 
 
 def test_a_job_can_be_cancelled_while_it_waits_for_its_turn(long_job):

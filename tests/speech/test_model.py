@@ -8,7 +8,7 @@ import soundfile
 import soxr
 
 from alignscope.errors import InputError
-from alignscope.speech import LARGE_MODEL, Audio, align_recording, compute_emissions, examples
+from alignscope.speech import LARGE_MODEL, align_recording, compute_emissions, examples
 from alignscope.speech.acoustic import windows
 
 SENTENCE = "This voice was made by a computer."
@@ -71,7 +71,6 @@ def test_words_across_the_seams_of_windows_keep_their_frames_and_times(
     monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path))
     monkeypatch.setattr(windows, "WINDOW_SECONDS", 5.2)
     monkeypatch.setattr(windows, "CONTEXT_SECONDS", 1.5)
-    monkeypatch.setattr(windows, "_in_pause", lambda *_: None)
     fractions = []
     windowed = compute_emissions(examples.AUDIO, model=LARGE_MODEL, progress=fractions.append)
     windowed, whole = replace(windowed, phone_scores=None), spans(example, spoken_text)
@@ -100,18 +99,3 @@ def test_a_track_without_the_speech_points_to_the_others(tmp_path, ffmpeg, sente
         align_recording(tmp_path / "a.mka", SENTENCE)
     words = align_recording(tmp_path / "a.mka", SENTENCE, track=1).annotation.words
     np.testing.assert_allclose([word.span for word in words], plain, atol=0.005)
-
-
-@pytest.mark.parametrize(("background", "most_heard"), [(0.0, 1.05), (0.1, 1.2)])
-def test_windows_are_cut_in_pauses_and_overlap_more_where_there_are_none(tmp_path, background, most_heard):
-    seconds = np.arange(100 * RATE) / RATE
-    levels = np.where(seconds % 3.3 < 2.8, 0.2, background)
-    soundfile.write(tmp_path / "a.wav", np.random.default_rng(0).normal(0, levels), RATE)
-    audio, heard = Audio(tmp_path / "a.wav"), []
-
-    def frames(samples):
-        heard.append(len(samples))
-        return samples[: len(samples) // 320 * 320].reshape(-1, 320)
-
-    np.testing.assert_array_equal(windows.run_in_windows(frames, audio, RATE, 320).ravel(), audio.read())
-    assert most_heard - 0.06 < sum(heard) / audio.samples <= most_heard
