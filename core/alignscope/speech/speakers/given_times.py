@@ -28,6 +28,7 @@ _BETTER_CLOCK = 0.12  # the share of the regret that it must save
 _HEARD = 0.5  # the share of chance's regret below which words are there
 _WELL_HEARD = 1 / 3
 _FAR = 1.5  # seconds; time stamps are typed to the second
+_NUDGES = (0.0, -0.5, 0.5, -1.0, 1.0, -1.5, 1.5, -2.0, 2.0)  # seconds
 _GRAM = 6
 _SAMPLE = 30  # utterances
 
@@ -94,9 +95,17 @@ def _with_ends(given: np.ndarray) -> np.ndarray:
 
 
 def _best_heard(clocks: list[Clock], given: np.ndarray, heard: "_Heard") -> Clock:
-    """The first clock, unless the model prefers another. In noise, what a free search found ranks them badly."""
+    """The first clock, unless the model prefers another, or that one a little earlier or later.
+
+    In noise, what a free search found ranks them badly, and can be a second or two off throughout.
+    """
     if not clocks:
         return Clock(1.0, np.zeros(len(given)))
+    clock = _least_regretted(clocks, given, heard)
+    return _least_regretted([Clock(clock.rate, clock.offsets + nudge) for nudge in _NUDGES], given, heard)
+
+
+def _least_regretted(clocks: list[Clock], given: np.ndarray, heard: "_Heard") -> Clock:
     regrets = np.array([heard.sampled_regret(np.arange(len(given)), clock(given)) for clock in clocks])
     return clocks[np.argmax(regrets < _CLEARLY + (1 + _BETTER_CLOCK / 4) * regrets.min())]
 
