@@ -15,7 +15,10 @@ class Explorer:
         self.page, self.error = page, page.locator(".error")
         page.wait_for_function(PICTURE, timeout=300_000)
         page.wait_for_function("Bokeh.documents[0].is_idle")
+        # The controls follow the pictures, and the sliders are in their places once the widgets above them are drawn.
         expect(page.get_by_role("slider").first).to_be_attached(timeout=120_000)
+        expect(self.button("Transcript…")).to_be_attached()
+        expect(page.get_by_role("combobox", name="Tie rule")).to_be_attached()
 
     def data(self, source, column):
         return self.page.evaluate(f"([name, column]) => [...{NAMED}(name).data[column]]", [source, column])
@@ -44,7 +47,8 @@ class Explorer:
 
     def press_on(self, label):
         """Take hold of a slider at its "off" end. Returns a function that drags it to a fraction of its length."""
-        box = self.page.get_by_role("slider", name=label).bounding_box()
+        (slider := self.page.get_by_role("slider", name=label)).hover()  # waits until it lies still
+        box = slider.bounding_box()
 
         def drag(fraction):
             self.page.mouse.move(box["x"] + 8 + fraction * (box["width"] - 16), box["y"] + box["height"] / 2, steps=6)

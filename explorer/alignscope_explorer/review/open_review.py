@@ -12,6 +12,7 @@ from alignscope.speech import DEFAULT_MODEL, LARGE_MODEL, words_heard
 from alignscope.speech.realign import PhoneAligner, Realigner
 from alignscope.speech.timing.phones.within import Notation
 from alignscope_explorer.review.word_index import Id, WordIndex
+from alignscope_explorer.state.recent import in_background
 from alignscope_explorer.state.scores import Scores
 from alignscope_explorer.state.shelf import Shelf
 from alignscope_explorer.ui.sound import Sound
@@ -51,6 +52,7 @@ class OpenReview:
         self._outline = WordIndex.of(review.document)
         self._looking = threading.Lock()
         self._settling: threading.Timer | None = None
+        self._closed = False
 
     @property
     def document(self) -> Document:
@@ -82,13 +84,14 @@ class OpenReview:
         if self.sound.audio.duration <= SHORT_SECONDS:
             self._fetch_scores()
         else:
-            self._settling = threading.Timer(SETTLING_SECONDS, self._fetch_scores)
+            self._settling = threading.Timer(SETTLING_SECONDS, in_background, [self._fetch_if_open])
             self._settling.daemon = True
             self._settling.start()
 
     def close(self) -> None:
         if self._settling:
             self._settling.cancel()
+        self._closed = True
 
     def look_for_scores(self) -> Scores | None:
         """Those of its own model, or for another aligner's file those of the server's."""
@@ -160,6 +163,10 @@ class OpenReview:
         else:
             settings, emissions = self.settings, self.scores.emissions
         return words_heard(self.row.recording, settings, emissions, stretch.start, stretch.end) or stretch.heard.lower()
+
+    def _fetch_if_open(self) -> None:
+        if not self._closed:
+            self._fetch_scores()
 
     def _fetch_scores(self) -> None:
         with suppress(AlignscopeError):  # the shelf meets the same fault, and the page shows it from there

@@ -16,9 +16,11 @@ from param.parameterized import batch_call_watchers
 from alignscope.annotation import Annotation
 from alignscope.errors import InputError
 from alignscope_explorer.review.commands import COMMANDS
+from alignscope_explorer.review.open_review import SHORT_SECONDS
 from alignscope_explorer.review.scene import scene, tiers
 from alignscope_explorer.review.session import Effects, Session
 from alignscope_explorer.review.widget import ReviewWidget
+from alignscope_explorer.state.recent import in_background
 from alignscope_explorer.state.runner import describe, is_served
 from alignscope_explorer.state.state import ReviewPlace, State
 from alignscope_explorer.state.workspace import Workspace
@@ -92,7 +94,9 @@ class ReviewView(View):
         sound = Sound.with_key(request["recording"])
         if request["kind"] == "tile":
             return _SOUND_THREADS.submit(sound.tile, int(request["index"]))
-        return _SOUND_THREADS.submit(lambda: sound.envelope)
+        # A long one would hold up the tiles that other pages wait for.
+        submit = in_background if sound.audio.duration > SHORT_SECONDS else _SOUND_THREADS.submit
+        return submit(lambda: sound.envelope)
 
     def _listening(self, key: str) -> Callable[[], str]:
         """The slow work of making words of untranscribed speech, which must not hold up the keys."""

@@ -2,15 +2,33 @@
 
 import gc
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from alignscope.annotation.review import Review, Store, StoreError
 from alignscope.files import StrPath
 
 WORDS_KEPT = 70_000  # about six hours
 
+Result = TypeVar("Result")
+
 _turn = threading.Lock()
+_readers: list[object] = []
+_background = ThreadPoolExecutor(1, "alignscope-background")
+
+
+def in_background(work: Callable[[], Result]) -> "Future[Result]":
+    """For what a long recording needs only later. Such jobs take turns, and none begins while a review is read."""
+
+    def when_nobody_reads() -> Result:
+        while _readers:
+            time.sleep(0.02)
+        return work()
+
+    return _background.submit(when_nobody_reads)
 
 
 @contextmanager
@@ -19,12 +37,14 @@ def _reading() -> Iterator[None]:
 
     It makes no cycles, but so many objects that the collector would go through the whole server several times.
     """
+    _readers.append(None)
     with _turn:
         collecting = gc.isenabled()
         gc.disable()
         try:
             yield
         finally:
+            _readers.pop()
             if collecting:
                 gc.enable()
 
