@@ -7,7 +7,18 @@ import pytest
 TESTS = Path(__file__).parent
 PLACES = {
     "browser": ("browser",),
-    "slow": ("notebooks", "serving", "test_docs.py", "cli/test_process.py", "corpus/test_cluster.py"),
+    "slow": (
+        "notebooks",
+        "serving",
+        "test_docs.py",
+        "builtin/test_recipe.py",
+        "cli/test_process.py",
+        "corpus/test_cluster.py",
+        "review/test_conversation.py",
+        "review_store/test_long_runs.py",
+        "trellis/test_alternatives.py",
+        "trellis/test_exactness.py",
+    ),
 }
 FIXTURES = {"browser": {"browser"}, "model": {"model", "hf"}, "slow": {"shared_data", "ffmpeg"}}
 
