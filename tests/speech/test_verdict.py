@@ -85,6 +85,14 @@ def test_a_weak_model_is_told_from_a_wrong_text(shared_data, radio):
         align_recording(radio, shared_data / "speech/sonnets/sonnet001.txt")
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_weak_model_s_worst_minute_is_kept_however_its_scores_are_rounded(shared_data, radio, seed):
+    shaken = radio.log_probs + np.random.default_rng(seed).normal(0, 0.15, radio.log_probs.shape).astype(np.float32)
+    shaken -= np.logaddexp.reduce(shaken, axis=1, keepdims=True)
+    result = align_recording(replace(radio, log_probs=shaken), shared_data / "speech/radio/apollo11.txt")
+    assert np.mean([bool(word.span) for word in result.annotation.words]) > 0.95
+
+
 def test_a_recogniser_s_loop_is_unspoken(shared_data, radio):
     words = align_recording(radio, shared_data / "transcripts/apollo11.looping.json").annotation.words
     assert np.mean([bool(word.span) for word in words[:40]]) > 0.9

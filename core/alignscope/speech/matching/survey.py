@@ -35,7 +35,7 @@ _BOLDER = 1.1, 0.3  # nats added to the gain, for a model that may only be weak
 _FEWEST_WORDS = 8  # that shuffles can judge
 _WARIER = 2.5  # times the price of a gap, for such a model
 _WEAK_REGRET = 1.8  # for each token
-_NO_QUALITY = 0.2
+_NO_QUALITY, _NO_QUALITY_WHOLE = 0.2, 0.14
 # In standard deviations. A probe chose its words among thousands.
 _NO_EVIDENCE, _EVIDENCE, _PROBE_EVIDENCE = 1.5, 2.5, 3.5
 
@@ -225,7 +225,10 @@ class Survey:
             words = pieces.words[pieces.edges[first] : pieces.edges[stop]] - stretch.first_word
             together, span = Contrast(*scores[:, first:stop]), words[-1] + 1 - words[0]
             picked = len(words) < span / 2 and together.evidence < _PROBE_EVIDENCE
-            if span >= min(2 * JUDGED_WORDS, len(pieces.words)) and (picked or together.quality < _NO_QUALITY):
+            # The search would have left out some words of a wrong text, so a run that it kept whole gets more credit.
+            whole = len(words) == span and first > 0 and stop < len(doubtful)
+            poor = together.quality < (_NO_QUALITY_WHOLE if whole else _NO_QUALITY)
+            if span >= min(2 * JUDGED_WORDS, len(pieces.words)) and (picked or poor):
                 path.starts[words], path.other[words[0]] = -1, True
         return path
 
