@@ -166,6 +166,7 @@ def test_a_small_dark_window_shows_all_that_it_should(new_page, server):
     # As beside JupyterLab's file browser: the window stays wide, and the container does not.
     page.locator(".explore").evaluate("(element) => element.style.setProperty('max-width', '700px', 'important')")
     page.wait_for_function(f"Bokeh.index.find_one({NAMED}('trellis')).el.getBoundingClientRect().left < 40")
+    page.wait_for_function(f"Bokeh.index.find_one({NAMED}('trellis')).frame.bbox.right < 700")
     for control in page.locator(".explore").locator("button:visible, input[type=range], canvas:visible").all():
         box = control.bounding_box()
         assert box["x"] + box["width"] <= 740, control.inner_text()
