@@ -73,6 +73,9 @@ def listening(
         try:
             _wait_until_listening(server, port)
             yield server
+        except Exception as error:
+            error.add_note(f"The server's log:\n{server.log()}")
+            raise
         finally:
             process.terminate()
             process.wait()
@@ -86,7 +89,7 @@ def _wait_until_listening(server: Server, port: int) -> None:
             return
         except ConnectionRefusedError:
             time.sleep(0.02)
-    raise RuntimeError(f"The server did not start:\n{server.log()}")
+    raise RuntimeError("The server did not start.")
 
 
 @contextmanager

@@ -8,7 +8,9 @@ _under_way: list[object] = []
 @cache
 def watch() -> None:
     """Start to listen. Call it off the event loop, as Numba takes a while to import."""
-    from numba.core import event
+    import numba  # not `numba.core`: begun there, the import can deadlock with another thread's
+
+    event = numba.core.event
 
     class Listener(event.Listener):
         def on_start(self, compilation: object) -> None:
