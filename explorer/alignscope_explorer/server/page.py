@@ -1,5 +1,6 @@
 """The served page: a header with three tabs over one state."""
 
+import time
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,8 @@ HEADER_TABS = {
     "@media (max-width: 599px)": {"& .MuiTab-root": {"minWidth": 0, "px": 1}},
 }
 FITTED = {"min-height": "0", "min-width": "0"}  # Panel would make room for the widest row, wrapped or not
+FETCH_SECONDS = 0.1
+"""In which a browser on this machine gets the libraries. While a view is being built, nothing is served."""
 PAGE_LOOK = {
     "& .header": {"background": theme.BLUE, "color": "white"},
     "@media (max-width: 599px)": {"& .header .title": {"display": "none"}},
@@ -74,9 +77,11 @@ def page(
                 layout.visible = view == state.view
             tabs.active = VIEWS.index(state.view)
 
-    tabs = pmui.TabMenu(items=[view.capitalize() for view in VIEWS], sx=HEADER_TABS, margin=(0, 24))
+    names = [view.capitalize() for view in VIEWS]
+    tabs = pmui.TabMenu(items=names, active=VIEWS.index(state.view), sx=HEADER_TABS, margin=(0, 24))
     holder.extend([status, AddressBar(state), *visit.hidden])
-    show()
+    # The bare page goes out first, and the view is built while the browser runs the libraries.
+    state.runner("Building the page").submit(lambda _: time.sleep(FETCH_SECONDS), show)
     tabs.param.watch(lambda event: setattr(state, "view", VIEWS[event.new]), "active")
     state.param.watch(show, "view")
 

@@ -12,7 +12,7 @@ const make = (tag, properties, ...children) => {
 /** The Bokeh view of the picture with this name, under `view`. */
 function plotIn(view, name) {
   if (view.model.name === name) return view
-  for (const child of view.child_views ?? []) {
+  for (const child of view.children_views()) {
     const found = plotIn(child, name)
     if (found) return found
   }

@@ -13,7 +13,7 @@ import panel as pn
 import param
 from bokeh.events import DoubleTap, PointEvent, Press, Tap
 from bokeh.layouts import column
-from bokeh.models import PanTool, Range1d, WheelZoomTool
+from bokeh.models import Pane, PanTool, Range1d, WheelZoomTool
 
 from alignscope_explorer.exploring.origin import origin_of
 from alignscope_explorer.exploring.plots import lanes
@@ -32,6 +32,7 @@ WATCHED = ["solution", "preview", "viewport", "layer", "dark", "follow_path", "o
 MIN_FRAMES = 3
 PIN_PIXELS = 7
 """A click this near a pin selects its cell, however small the cells are."""
+FILLING = {"flex": "1 1 0", "min-height": "0", "width": "100%"}
 COMPACT_LEGEND = ".legend { gap: 0 1px; } .legend button { gap: 3px; font-size: 11px; }"
 
 
@@ -46,7 +47,9 @@ class Pictures(View):
         self._heatmap, self._words, self._trellis = Heatmap(self._time), WordStrip(self._time), TrellisPlot(self._time)
         plots = column(self._heatmap.plot, self._words.plot, self._trellis.plot, sizing_mode="stretch_both")
         sizing = {"sizing_mode": "stretch_width", "height": height} if height else {"sizing_mode": "stretch_both"}
-        self._pane = pn.pane.Bokeh(plots, margin=0, sizing_mode="stretch_both")
+        # A Pane makes the plots a layout of their own, or every widget that appears would lay them out and paint them.
+        apart = column(Pane(elements=[plots], styles=FILLING), sizing_mode="stretch_both")
+        self._pane = pn.pane.Bokeh(apart, margin=0, sizing_mode="stretch_both")
         legend = Switches(
             entries=[(name, *look) for name, look in MARKS.items()],
             sizing_mode="stretch_width",
