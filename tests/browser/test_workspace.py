@@ -96,7 +96,10 @@ def test_a_link_brings_a_colleague_to_the_same_view_selection_costs_and_theme(se
     expect(slider(other.page, "word “voice”")).to_be_enabled()
     other.until("best path", "y", f"JSON.stringify(values) == '{explorer.data('best path', 'y')}'.replaceAll(' ', '')")
     assert parse_qs(urlsplit(other.page.url).query) == parse_qs(urlsplit(address).query)
-    assert other.page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 18, 18)"
+    for dark in page, other.page:
+        expect(dark.locator("body")).to_have_css("background-color", "rgb(18, 18, 18)")
+        expect(dark.get_by_role("button", name="Forward")).to_have_css("color", "rgb(232, 234, 237)")
+        expect(dark.get_by_role("button", name="ctc", exact=True)).to_have_css("color", "rgb(255, 255, 255)")
 
 
 def test_dropped_files_wait_in_sight_and_a_wrong_one_spoils_nothing(page):

@@ -1,9 +1,6 @@
 """Each private name of Panel that ui/internals.py uses still does its work. test_access.py covers the server's."""
 
-import gc
-import io
 import re
-import weakref
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -24,8 +21,6 @@ from alignscope_explorer.ui.internals import (
     UnheldDocument,
     attach,
     detach,
-    eager_template,
-    ignore_busy_flag,
     patch_of,
 )
 
@@ -91,24 +86,11 @@ def test_markup_sends_only_its_text():
     assert callable(pn.pane.HTML._update)
 
 
-def test_the_busy_flag_does_not_keep_a_page_alive():
-    ignore_busy_flag(page := pmui.Page())
-    page = weakref.ref(page)
-    gc.collect()
-    assert page() is None
-
-
 def test_no_other_module_reaches_into_panel():
     names = [name for name in dir(JSComponent) if re.match("_(handle|send|process|priority|busy|server|comm)_", name)]
-    private = re.compile(rf"\b({'|'.join([*names, '_transform_object', '_tornado', '_request', 'edit_readonly'])})\b")
+    private = re.compile(rf"\b({'|'.join([*names, '_transform_object', '_tornado', '_request'])})\b")
     sources = Path(alignscope_explorer.__file__).parent.rglob("*.py")
     assert {path.name for path in sources if private.search(path.read_text("utf-8"))} == {"internals.py"}
-
-
-def test_the_template_asks_for_the_material_library():
-    page = pmui.Page(template=eager_template())
-    page.save(html := io.StringIO())
-    assert re.search(r'importShim\("\./[^"]*panel-material-ui\.bundle\.js', html.getvalue())
 
 
 def test_a_document_without_a_server_reports_changes_as_patches_and_names_only_installed_files():

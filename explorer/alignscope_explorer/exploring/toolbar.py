@@ -27,7 +27,7 @@ class Toolbar(Messenger):
     _stylesheets: ClassVar = [(BROWSER / "toolbar.css").read_text(encoding="utf-8")]
 
     def __init__(self, run: Callable[[str], None], **params: Any) -> None:
-        super().__init__(sizing_mode="stretch_width", margin=0, **params)
+        super().__init__(sizing_mode="stretch_width", min_height=35, margin=0, **params)
         self._run = run
 
     def order(self, order: str, **arguments: Any) -> None:

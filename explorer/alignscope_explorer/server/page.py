@@ -4,43 +4,37 @@ import time
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import panel as pn
-import panel_material_ui as pmui
+import param
+from bokeh.document import Document
+from panel_material_ui.base import BASE_TEMPLATE
 
 from alignscope.errors import InputError
 from alignscope.speech.settings import DEFAULT_SETTINGS, Settings
 from alignscope_explorer.exploring.explorer import Explorer
+from alignscope_explorer.server.header import Header
 from alignscope_explorer.server.visit import Visit
 from alignscope_explorer.state import address
 from alignscope_explorer.state.runner import batch
-from alignscope_explorer.state.state import VIEWS, State
+from alignscope_explorer.state.state import State
 from alignscope_explorer.state.workspace import Workspace
-from alignscope_explorer.ui import theme
 from alignscope_explorer.ui.address_bar import AddressBar
-from alignscope_explorer.ui.internals import eager_template, ignore_busy_flag
+from alignscope_explorer.ui.components import bind
 from alignscope_explorer.ui.status import Status
+from alignscope_explorer.ui.surface import PAGE_CSS, Surface
 
-ICON = Path(__file__).with_name("icon.svg")
-HEADER_TABS = {
-    "& .MuiTab-root, & .MuiTab-root.Mui-selected": {"color": "white", "fontSize": 15},
-    "& .MuiTab-root:not(.Mui-selected)": {"opacity": 0.75},
-    "& .MuiTabs-indicator": {"backgroundColor": "white"},
-    "@media (max-width: 599px)": {"& .MuiTab-root": {"minWidth": 0, "px": 1}},
-}
+TEMPLATE = BASE_TEMPLATE.environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
+ICON = "data:image/svg+xml," + quote(Path(__file__).with_name("icon.svg").read_text(encoding="utf-8"))
 FITTED = {"min-height": "0", "min-width": "0"}  # Panel would make room for the widest row, wrapped or not
 FETCH_SECONDS = 0.1
 """In which a browser on this machine gets the libraries. While a view is being built, nothing is served."""
-PAGE_LOOK = {
-    "& .header": {"background": theme.BLUE, "color": "white"},
-    "@media (max-width: 599px)": {"& .header .title": {"display": "none"}},
-}
 
 
 def page(
     path: str | Path | None = None, settings: Settings = DEFAULT_SETTINGS, *, own_machine: bool = False
-) -> pmui.Page:
+) -> Surface:
     """One visitor's page. `path` is a corpus folder, a recording or saved emissions; by default there is an example.
 
     `own_machine` says that whoever comes without a login is the user of this machine.
@@ -75,29 +69,31 @@ def page(
                 holder.append(built[state.view])
             for view, layout in built.items():
                 layout.visible = view == state.view
-            tabs.active = VIEWS.index(state.view)
 
-    names = [view.capitalize() for view in VIEWS]
-    tabs = pmui.TabMenu(items=names, active=VIEWS.index(state.view), sx=HEADER_TABS, margin=(0, 24))
-    holder.extend([status, AddressBar(state), *visit.hidden])
+    header = Header(value=state.view, dark=state.dark, extras=visit.header)
+    holder.extend([header, status, AddressBar(state), *visit.hidden])
     # The bare page goes out first, and the view is built while the browser runs the libraries.
     state.runner("Building the page").submit(lambda _: time.sleep(FETCH_SECONDS), show)
-    tabs.param.watch(lambda event: setattr(state, "view", VIEWS[event.new]), "active")
     state.param.watch(show, "view")
 
-    shown = pmui.Page(
-        title="alignscope",
-        template=eager_template(),
-        favicon=ICON,
-        header=[tabs, *visit.header],
-        main=[holder],
-        theme_config=theme.MATERIAL,
-        sx=PAGE_LOOK,
-        dark_theme=state.dark,
-        busy_indicator=None,
-        site_url="",
-    )
-    ignore_busy_flag(shown)
-    state.param.watch(lambda event: setattr(shown, "dark_theme", event.new), "dark")
-    shown.param.watch(lambda event: setattr(state, "dark", event.new), "dark_theme")
-    return shown
+    bind(header, state, "view")
+    header.param.watch(lambda event: setattr(state, "dark", event.new), "dark")
+    state.param.watch(lambda event: setattr(header, "dark", event.new), "dark")
+    return ServedPage(content=holder, dark=state.dark, sizing_mode="stretch_both", margin=0)
+
+
+class ServedPage(Surface):
+    dark = param.Boolean(False, doc="How it opens, until the header has been drawn.")
+
+    def server_doc(self, doc: Document | None = None, title: str | None = None, location: Any = True) -> Document:
+        doc = super().server_doc(doc, "alignscope", location)
+        doc.template = TEMPLATE
+        doc.template_variables.update(
+            material=BASE_TEMPLATE,
+            is_page=False,
+            theme_name="default",
+            icon=ICON,
+            css=PAGE_CSS,
+            theme="dark" if self.dark else "light",
+        )
+        return doc

@@ -1,6 +1,7 @@
 """Whether Numba is compiling now, so that a page can say why it waits. Loading a cached kernel does not count."""
 
 from functools import cache
+from importlib import import_module
 
 _under_way: list[object] = []
 
@@ -8,9 +9,8 @@ _under_way: list[object] = []
 @cache
 def watch() -> None:
     """Start to listen. Call it off the event loop, as Numba takes a while to import."""
-    import numba  # not `numba.core`: begun there, the import can deadlock with another thread's
-
-    event = numba.core.event
+    import_module("numba")  # first: begun at `numba.core`, the import can deadlock with another thread's
+    from numba.core import event
 
     class Listener(event.Listener):
         def on_start(self, compilation: object) -> None:

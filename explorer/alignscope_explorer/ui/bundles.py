@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bokeh.util.paths import static_path
 from panel.io.resources import CDN_DIST, DIST_DIR
-from panel_material_ui.base import BUNDLE_PATH, CDN_BASE, DIST_PATH
+from panel_material_ui.base import CDN_BASE, DIST_PATH
 
 _FOLDERS = {"https://cdn.bokeh.org/": static_path() / "js", CDN_DIST: DIST_DIR, f"{CDN_BASE}/": DIST_PATH}
 _SITES = "|".join(map(re.escape, _FOLDERS))
@@ -27,7 +27,6 @@ def _address(pattern: str) -> str:
 _SCRIPTS = ("bokeh", "bokeh-widgets", "bokeh-tables", "bundled/reactiveesm/*/dist/es-module-shims", "panel")
 LIBRARIES = {
     "scripts": [_address(f"{name}.min.js") for name in _SCRIPTS],
-    "modules": [_address(BUNDLE_PATH.name)],
     "fonts": [(family, weight, _address(f"{stem}-????????.woff2")) for family, weight, stem in _FONTS],
 }
 """What a page runs and loads, in this order, before it can draw a document."""

@@ -1,17 +1,12 @@
 """All that the views use of Panel beyond its public API. tests/serving/test_internals.py notices the loss of each."""
 
-import json
-from functools import cache
 from typing import Any, ClassVar
 
 import panel as pn
-import panel_material_ui as pmui
 from bokeh.core.serialization import Serialized, Serializer
 from bokeh.document import Document
 from panel.custom import JSComponent
 from panel.io.state import set_curdoc
-from panel.util import edit_readonly
-from panel_material_ui.base import BASE_TEMPLATE
 
 
 class Messenger(JSComponent):
@@ -51,24 +46,6 @@ class Markup(pn.pane.HTML):
 
     def _update(self, ref: str, model: Any) -> None:
         model.text = self._transform_object(self.object)["object"]
-
-
-def ignore_busy_flag(page: pmui.Page) -> None:
-    """A Page follows the busy flag of the whole server, which would keep it in memory for ever."""
-    with edit_readonly(page):
-        page.busy = False
-
-
-def eager_template() -> Any:
-    """A Page's template, which loads the Material library while the server writes the document, and not after it."""
-    return _loading(pmui.Page._render_esm(server=True))
-
-
-@cache
-def _loading(module: str) -> Any:
-    script = f"<script>addEventListener('load', () => importShim({json.dumps(module)}))</script>"
-    source = "{% extends parent %}{% block postamble %}{{ super() }}{{ script | safe }}{% endblock %}"
-    return BASE_TEMPLATE.environment.from_string(source, {"parent": BASE_TEMPLATE, "script": script})
 
 
 class UnheldDocument(Document):

@@ -16,7 +16,6 @@ from uuid import uuid4
 
 import anywidget
 import panel as pn
-import panel_material_ui as pmui
 import traitlets
 from bokeh.core.json_encoder import serialize_json
 from bokeh.core.serialization import Serialized
@@ -25,7 +24,8 @@ from IPython.display import display
 from panel.io.state import set_curdoc
 
 from alignscope_explorer.state.state import State
-from alignscope_explorer.ui import bundles, internals, theme
+from alignscope_explorer.ui import bundles, internals
+from alignscope_explorer.ui.surface import PAGE_CSS, Surface
 
 IDLE = "Run this cell to see the view. It is drawn by the kernel, and not saved with the notebook."
 # Jupyter's own words for a widget of an earlier kernel are an error that names no remedy.
@@ -47,7 +47,7 @@ class Frame(anywidget.AnyWidget):
         self._sent = 0
         self._files_sent: set[str] = set()
         self._pieces: defaultdict[str, str] = defaultdict(str)
-        self._page = pmui.Column(layout, sizing_mode="stretch_width", theme_config=theme.MATERIAL)
+        self._page = Surface(content=layout, sizing_mode="stretch_width", margin=0)
         # Messages may come on a thread of their own, while a cell runs.
         self.on_msg(lambda _, message, __: self._loop.call_soon_threadsafe(self._receive, message))
 
@@ -83,7 +83,7 @@ class Frame(anywidget.AnyWidget):
         """The libraries go ahead, for the browser to run while the document is being made."""
         self._send_changes()
         self._files_sent = set()
-        self._post({"kind": "libraries", "page": page}, Serialized(bundles.LIBRARIES), files_there)
+        self._post({"kind": "libraries", "page": page}, Serialized(bundles.LIBRARIES | {"css": PAGE_CSS}), files_there)
         if not self._document.roots:
             internals.attach(self._page, self._document)
             self._document.on_change(self._note)

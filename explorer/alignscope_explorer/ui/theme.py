@@ -26,20 +26,23 @@ HEAT = Cividis256
 FONT = "Roboto, system-ui, sans-serif"
 MONOSPACE = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace"
 
-MATERIAL = {
-    mode: {
-        "palette": {"primary": {"main": primary}},
-        "typography": {"fontSize": 13, "button": {"textTransform": "none"}},
-        "shape": {"borderRadius": 6},
-    }
-    for mode, primary in (("light", BLUE), ("dark", SKY))
-}
-"""The `theme_config` of the outermost Material component; those inside inherit it."""
+
+def primary(dark: bool) -> str:
+    return SKY if dark else BLUE
+
+
+def error(dark: bool) -> str:
+    return "#f44336" if dark else "#d32f2f"
 
 
 def ink(dark: bool) -> str:
     """The colour of text on the page."""
     return "#e8eaed" if dark else "#1f2328"
+
+
+def faint(dark: bool) -> str:
+    """The colour of text that matters less."""
+    return "#a0a7b1" if dark else "#5f6773"
 
 
 def paper(dark: bool) -> str:
@@ -50,3 +53,13 @@ def paper(dark: bool) -> str:
 def depth(dark: bool) -> tuple[str, ...]:
     """One hue from almost the page's colour to strong, for numbers that paths and marks are drawn over."""
     return tuple(interp_palette(("#1a2029", "#243e5c", "#3a6699") if dark else ("#f1f5fa", "#b4cde6", "#2f5f94"), 128))
+
+
+MATERIAL = {
+    mode: {
+        "palette": {"primary": {"main": primary(mode == "dark")}},
+        "typography": {"fontSize": 13, "button": {"textTransform": "none"}},
+        "shape": {"borderRadius": 6},
+    }
+    for mode in ("light", "dark")
+}

@@ -2,12 +2,7 @@
 
 import { Playback } from "exploring/playback.js"
 import { savePicture } from "exploring/saving.js"
-
-const make = (tag, properties, ...children) => {
-  const element = Object.assign(document.createElement(tag), properties)
-  element.append(...children)
-  return element
-}
+import { h } from "ui/element.js"
 
 /** The Bokeh view of the picture with this name, under `view`. */
 function plotIn(view, name) {
@@ -22,16 +17,16 @@ export function render({ model, view }) {
   const buttons = new Map()
   const button = ([command, label, title]) => {
     const onclick = () => model.send_msg({ kind: "press", command })
-    buttons.set(command, make("button", { title, onclick }, label))
+    buttons.set(command, h("button", { title, onclick }, label))
     return buttons.get(command)
   }
-  const remark = make("div", { className: "remark", role: "status" })
+  const remark = h("div.remark", { role: "status" })
   const rows = model.keys.map(([keys, does]) =>
-    make("tr", {}, make("td", {}, ...keys.map((key) => make("kbd", {}, key))), make("td", {}, does)),
+    h("tr", {}, h("td", {}, ...keys.map((key) => h("kbd", {}, key))), h("td", {}, does)),
   )
-  const keys = make("div", { className: "keys", popover: "auto" }, make("table", {}, ...rows))
-  const groups = model.groups.map((group) => make("div", { className: "group" }, ...group.map(button)))
-  const bar = make("div", { className: "bar", role: "toolbar" }, ...groups, remark, keys)
+  const keys = h("div.keys", { popover: "auto" }, h("table", {}, ...rows))
+  const groups = model.groups.map((group) => h("div.group", {}, ...group.map(button)))
+  const bar = h("div.bar", { role: "toolbar" }, ...groups, remark, keys)
 
   const plots = () => ["emissions", "words", "trellis"].map((name) => plotIn(view.parent, name))
   const playback = new Playback(model, bar, plots, {

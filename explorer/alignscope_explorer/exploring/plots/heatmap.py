@@ -19,7 +19,7 @@ from alignscope_explorer.state.pooling import Frames, bin_size, columns_that_mat
 from alignscope_explorer.state.solution import Solution
 from alignscope_explorer.ui import theme
 
-ROW_PIXELS = 9
+ROW_PIXELS = 10
 CHOSEN_ROWS = 12
 """Until the browser has said how high the picture is."""
 OTHERS = "others"
@@ -60,12 +60,16 @@ class Heatmap:
         self._mapper = LinearColorMapper(theme.HEAT, low=DARKEST, high=0, nan_color=theme.HEAT[0])
         self._raster = Raster(self.plot, "emission image", self._mapper)
         self._raster.bar.title = "log-prob."
-        self.rows = RowLabels(self.plot, 10)
+        self._rows = RowLabels(self.plot, 10)
         self._labels = source("emission labels", "label")
         label = CustomJSHover(args={"rows": self._labels}, code="return rows.data.label[Math.round(value)]")
         tooltips = [("label", "$y{custom}"), ("time", "$x{0.00} s"), ("log-probability", "$sx{custom}")]
         formatters = {"$y": label, "$sx": self._raster.hover("none of them wins here")}
         self.plot.add_tools(HoverTool(renderers=[self._raster.renderer], tooltips=tooltips, formatters=formatters))
+
+    def set_dark(self, dark: bool) -> None:
+        self._rows.set_dark(dark)
+        self._raster.set_dark(dark)
 
     def set_tall(self, tall: bool) -> None:
         # A style alone does not make Bokeh lay the pictures out again.
@@ -84,4 +88,4 @@ class Heatmap:
         low, high = math.floor(finite.min(initial=-1)), math.ceil(finite.max(initial=0) - 0.01)
         self._mapper.update(low=max(low, high + DARKEST), high=high)
         self.plot.y_range.update(start=-0.5, end=rows - 0.5)
-        self.rows.show(range(rows), heat.labels)
+        self._rows.show(range(rows), heat.labels)

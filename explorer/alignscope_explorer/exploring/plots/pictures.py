@@ -53,6 +53,7 @@ class Pictures(View):
         legend = Switches(
             entries=[(name, *look) for name, look in MARKS.items()],
             sizing_mode="stretch_width",
+            min_height=20,  # or the plots would be laid out again when it appears
             margin=0,
             stylesheets=[COMPACT_LEGEND],
         )
@@ -98,9 +99,8 @@ class Pictures(View):
         state, solution = self.state, self.state.solution
         with batch():
             if "dark" in changed:
-                self._heatmap.rows.set_dark(state.dark)
-                self._words.set_dark(state.dark)
-                self._trellis.set_dark(state.dark)
+                for plot in self._heatmap, self._words, self._trellis:
+                    plot.set_dark(state.dark)
             if "follow_path" in changed:
                 for tool in self._trellis.plot.select({"type": (PanTool, WheelZoomTool)}):
                     tool.dimensions = "width" if state.follow_path else "both"

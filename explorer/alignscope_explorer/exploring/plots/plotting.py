@@ -30,6 +30,12 @@ LEFT, RIGHT = 72, 74
 PIXELS = 1100
 """About how wide a picture is. No more marks than this are sent along the time axis."""
 LABEL_LENGTH = 9
+SCALE: dict[str, Any] = {
+    "major_label_text_font": theme.FONT,
+    "major_label_text_font_size": "12px",
+    "major_tick_line_color": None,
+}
+"""The look of an axis or a colour bar."""
 PIXEL_VALUE = """
 const {image: [image], x: [x], y: [y], dw: [dw], dh: [dh]} = source.data, [rows, columns] = image.shape
 const at = (offset, length, count) => Math.min(Math.max(Math.floor(offset / length * count), 0), count - 1)
@@ -98,8 +104,12 @@ class Raster:
         self._data = source(name, "image", "x", "y", "dw", "dh")
         glyph = Image(image="image", x="x", y="y", dw="dw", dh="dh", color_mapper=mapper)
         self.renderer = draw(plot, self._data, glyph)
-        self.bar = ColorBar(color_mapper=mapper, ticker=BasicTicker(desired_num_ticks=4), width=8, padding=5)
+        self.bar = ColorBar(color_mapper=mapper, ticker=BasicTicker(desired_num_ticks=4), width=8, padding=5, **SCALE)
+        self.bar.update(title_text_font=theme.FONT, title_text_font_style="normal", background_fill_color=None)
         plot.add_layout(self.bar, "right")
+
+    def set_dark(self, dark: bool) -> None:
+        self.bar.update(title_text_color=theme.ink(dark), major_label_text_color=theme.faint(dark))
 
     def hover(self, missing: str) -> CustomJSHover:
         """Formats `$sx` as the number under the pointer. Bokeh prints a NaN in `@image` without asking a formatter."""

@@ -27,6 +27,7 @@ from bokeh.models import (
 from alignscope_explorer.exploring.pins import pinned_cells
 from alignscope_explorer.exploring.plots.plotting import (
     PIXELS,
+    SCALE,
     Raster,
     RowLabels,
     clear,
@@ -86,8 +87,9 @@ class TrellisPlot:
         plot.update(outline_line_color=theme.GREY, outline_line_alpha=0.3)
         minutes = AdaptiveTicker(base=60, mantissas=[1, 2, 5, 10, 15, 30], min_interval=1, num_minor_ticks=0)
         ticker = CompositeTicker(tickers=[AdaptiveTicker(max_interval=0.5, num_minor_ticks=0), minutes])
-        clock = LinearAxis(ticker=ticker, formatter=CustomJSTickFormatter(code=CLOCK), major_label_standoff=0)
-        plot.add_layout(clock, "below")
+        self._clock = LinearAxis(ticker=ticker, formatter=CustomJSTickFormatter(code=CLOCK), **SCALE)
+        self._clock.update(major_label_standoff=0, axis_line_color=None)
+        plot.add_layout(self._clock, "below")
         self.rows = RowLabels(plot, 11)
         self.height = 260
         """Of the frame, in pixels: it decides how many rows are named."""
@@ -154,6 +156,8 @@ class TrellisPlot:
     def set_dark(self, dark: bool) -> None:
         self._dark = dark
         self.rows.set_dark(dark)
+        self._raster.set_dark(dark)
+        self._clock.major_label_text_color = theme.faint(dark)
         ink, paper = theme.ink(dark), theme.paper(dark)
         self._summary.update(text_color=ink, background_fill_color=paper)
         self._halo.line_color = self._digits.background_fill_color = self._veil.fill_color = paper

@@ -1,12 +1,6 @@
-// Elements and canvases. Children are nodes or plain text, so a user's words never become markup.
+// Canvases, and the clock and downloads that Review's parts share.
 
-export function h(name, properties = {}, ...children) {
-  const [tag, ...classes] = name.split(".")
-  const element = Object.assign(document.createElement(tag), properties)
-  element.classList.add(...classes.filter(Boolean))
-  element.append(...children.flat().filter((child) => child || child === 0))
-  return element
-}
+import { h } from "ui/element.js"
 
 /** A cleared context that draws in CSS pixels, with the page's colours by name. */
 function surface(canvas) {

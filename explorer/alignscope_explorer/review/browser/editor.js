@@ -1,6 +1,7 @@
 // The linked lanes of one window, and the overview strip of the whole recording.
 
-import { clamp, clock, h, layer } from "review/dom.js"
+import { clamp, clock, layer } from "review/dom.js"
+import { h } from "ui/element.js"
 import { DETAIL_SECONDS, drawEnvelope, drawRuler, drawSpectrogram, drawWave } from "review/signal.js"
 import { drawBoundaries, drawMoves, drawPhoneEdges, drawTiers } from "review/tiers.js"
 

@@ -1,6 +1,6 @@
 // The toolbar, and all that says how things stand: saved or not, what went wrong, what just happened.
 
-import { h } from "review/dom.js"
+import { h } from "ui/element.js"
 import { describe } from "review/keyboard.js"
 
 const TOOLS = [

@@ -1,6 +1,6 @@
 // From key presses to commands, and the queue that runs them strictly one after another.
 
-import { h } from "review/dom.js"
+import { h } from "ui/element.js"
 
 const REACTION_MS = 600 // keys that come this soon after a failure were typed before it was seen
 

@@ -1,6 +1,6 @@
 // The text around the editor: the list at the side, the selected word, menus and the sheet of keys.
 
-import { h } from "review/dom.js"
+import { h } from "ui/element.js"
 
 function cell(value) {
   if (typeof value === "string") return h("td", { title: value.length > 14 ? value : "" }, value)

@@ -1,7 +1,8 @@
 // The Review view in the browser. The server keeps the selection and answers each command with a scene to show.
 
 import { localActions } from "review/actions.js"
-import { clock, h, save } from "review/dom.js"
+import { clock, save } from "review/dom.js"
+import { h } from "ui/element.js"
 import { Editor } from "review/editor.js"
 import { Header } from "review/header.js"
 import { CommandQueue, chord, describe, openField } from "review/keyboard.js"

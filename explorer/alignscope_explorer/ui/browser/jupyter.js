@@ -6,9 +6,8 @@ const WIDGET_WAIT_MS = 2500
 const MOVED = "This view is now shown by another cell."
 const STOPPED = "The kernel has restarted. Run this cell to bring the view back."
 const PAGE = `<!doctype html><html lang="en"><script type="esms-options">{"shimMode": true}</script><style>
-  html { overflow: auto hidden; color: #1f2328; background: #fff; font: 13px Roboto, system-ui, sans-serif }
-  html[data-theme=dark] { color: #e8eaed; background: #121212; color-scheme: dark }
-  body { margin: 0; display: flow-root }
+  html { overflow: auto hidden; font-size: 13px }
+  body { display: flow-root }
 </style><body>`
 
 // The address of each script, style and font that the kernel has sent, for all outputs of this browser tab.
@@ -56,13 +55,14 @@ class Page {
     this.#work = this.#work.then(steps[kind]).catch(this.onError)
   }
 
-  async #load({ scripts, modules, fonts }) {
+  async #load({ scripts, fonts, css }) {
     const { document: page, FontFace } = this.window
+    page.head.append(make("style", { textContent: css }, page))
     for (const [family, weight, address] of fonts) page.fonts.add(new FontFace(family, `url(${address})`, { weight }))
+    page.fonts.load("12px Roboto") // or the plots would be painted again when it comes
     const run = (src) =>
       new Promise((onload, onerror) => page.head.append(make("script", { src, async: false, onload, onerror }, page)))
     await Promise.all(scripts.map(run))
-    await Promise.all(modules.map((address) => this.window.importShim(address)))
   }
 
   async #draw(content, arrays) {
