@@ -212,7 +212,7 @@ def time_sliders(browser: Browser, folder: Path, data: Path | None, moves: int) 
                     control = page.get_by_role("slider", name=label)
                     found[slider] = [
                         control.evaluate(MOVE, [position, random.uniform(0, LONGEST_PAUSE_MS)])
-                        for position in [45, 90, 130][: moves if has_pins else 1]
+                        for position in [45, 90, 130][:moves]
                     ]
                 in_view, whole, shown = zip(*(move for each in found.values() for move in each), strict=True)
                 cells = [median(move[0] for move in each) for each in found.values()] + [max(in_view), median(whole)]

@@ -3,7 +3,9 @@ import threading
 
 from alignscope.errors import InputError
 from alignscope.progress import tell
+from alignscope_explorer.state import loading
 from alignscope_explorer.state.runner import Runner
+from alignscope_explorer.state.state import State
 
 
 async def finished():
@@ -52,6 +54,29 @@ async def burst():
         runner.submit(lambda _, value=value: worked.append(value), lambda _: None)
     await finished()
     return worked
+
+
+def test_work_that_waits_for_rest_stops_when_a_control_changes_and_is_then_done_afresh():
+    began, tries, shown = threading.Event(), [], []
+
+    def work(progress):
+        tries.append(len(tries))
+        began.set()
+        while tries == [0]:
+            progress(0)
+        return tries[-1]
+
+    async def slide():
+        state = State(recording=loading.speech_example())
+        runner = state.runner("Thinking", rest=0.01)
+        runner.submit(work, shown.append)
+        await asyncio.to_thread(began.wait)
+        for cost in 3, 4:  # the second meets no request, and must not bring the finished one back
+            state.skip_cost = cost
+            await finished()
+
+    asyncio.run(slide())
+    assert (tries, shown) == ([0, 1], [1])
 
 
 def test_slow_work_reports_progress_and_ends_at_its_next_report_when_cancelled():

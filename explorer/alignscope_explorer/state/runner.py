@@ -116,6 +116,11 @@ class Runner:
         if not self._passed_to_loop(self.cancel):
             self._waiting = self._wanted = None
 
+    def give_way(self) -> None:
+        """Leave the cores to something more urgent: the newest request begins afresh, after another rest."""
+        if not self._passed_to_loop(self.give_way) and (job := self._waiting or self._wanted):
+            self.submit(job.work, job.done)
+
     def _passed_to_loop(self, method: Callable[..., None], *arguments: Any) -> bool:
         """From version 3.10, Bokeh builds pages and runs their callbacks in threads, which have no event loop."""
         if not self._server_loop or _running_loop():
@@ -155,6 +160,7 @@ class Runner:
                 self._on_progress(None)
             if job is not self._wanted:
                 return
+            self._wanted = None
             if isinstance(error, Exception):
                 raise error
             job.done(outcome.result())

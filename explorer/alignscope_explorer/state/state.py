@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 import numpy as np
 import param
@@ -94,6 +95,7 @@ class State(param.Parameterized):
         super().__init__(**{"workspace": params.get("workspace") or Workspace(), **params})
         self.wanted: dict[str, Any] | None = None
         """The options and the selection that a link asks for, until its recording is open in Explore."""
+        self._resting: WeakSet[Runner] = WeakSet()
         self._opener = self.runner("Opening")
         self._solver = self.runner("Aligning", show_overtaken=True)
         self._follower = self.runner("Aligning the rest", rest=FOLLOW_SECONDS)
@@ -108,14 +110,20 @@ class State(param.Parameterized):
         self.param.watch(self._claim, [*OPTIONS, "time"])
 
     def runner(self, label: str, **options: Any) -> Runner:
-        """A `Runner` whose errors, and whose progress under `label`, show on this page."""
+        """A `Runner` whose errors, and whose progress under `label`, show on this page.
+
+        One that waits for a `rest` gives way whenever a control changes.
+        """
 
         def report(fraction: float | None) -> None:
             others = {name: done for name, done in self.activities.items() if name != label}
             self.activities = others if fraction is None else {**others, label: fraction}
             self.param.trigger("activities")  # even with no progress, the job may have begun or ended compiling
 
-        return Runner(self.fail, on_progress=report, **options)
+        runner = Runner(self.fail, on_progress=report, **options)
+        if options.get("rest"):
+            self._resting.add(runner)
+        return runner
 
     def fail(self, message: str) -> None:
         self.error = message
@@ -353,6 +361,8 @@ class State(param.Parameterized):
             return preview(last, settings, view, focus, before)
 
         self._follower.cancel()
+        for runner in self._resting:
+            runner.give_way()
         self._solver.submit(work, self._publish)
 
     def _publish(self, outcome: Solution | AlignscopeError) -> None:
