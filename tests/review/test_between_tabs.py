@@ -52,6 +52,7 @@ def test_the_trellis_gets_the_reviews_text_and_pins_and_keeps_its_costs(new_page
     state.view = "review"
     visitor.do("refresh")
     assert visitor.selected == "ships"
+    assert visit(None, state).scene["list"]["current"] is None, "the worst word is marked, but is not in hand"
     assert new_page().recording.pins == state.recording.pins
     assert not (examples.AUDIO.parent / STORE_NAME).exists()
 

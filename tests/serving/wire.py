@@ -21,12 +21,13 @@ class Page:
             page._socket = await websocket_connect(request, subprotocols=["bokeh", token])
         except HTTPClientError as error:
             raise ConnectionError from error
-        page._requests = 0
+        page._requests, page.document = 0, ""
         await page._receive('"ACK"')
         page._send("PULL-DOC-REQ", {})
-        page.document = await page._receive('"roots"')
-        models = (model for model in _objects(json.loads(page.document)) if "attributes" in model)
-        page._components = {model["attributes"].get("class_name"): model["id"] for model in models}
+        page._components = await page._components_in('"roots"')
+        page._tell("document_ready", {})
+        while not (page.has("ReviewWidget") or page.has("Toolbar")):  # the view may follow the bare page
+            page._components |= await page._components_in('"class_name"')
         return page
 
     def has(self, component):
@@ -36,15 +37,22 @@ class Page:
         """The scene that the server answers with. Raises ConnectionError if it dies first."""
         self._requests += 1
         request = {"id": self._requests, "kind": "command", "command": name, "options": _encoded(options)}
-        values = _encoded({"model": {"id": self._components["ReviewWidget"]}, "data": _encoded(request)})
-        event = {"type": "event", "name": "data_event", "values": values}
-        self._send("PATCH-DOC", {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": event}]})
+        self._tell("data_event", {"model": {"id": self._components["ReviewWidget"]}, "data": _encoded(request)})
         reply = json.loads(await self._receive('"result"'))
         maps = (dict(value.get("entries", ())) for value in _objects(reply) if value.get("type") == "map")
         return json.loads(next(entries["scene"] for entries in maps if "scene" in entries))
 
     def close(self):
         self._socket.close()
+
+    async def _components_in(self, mark):
+        self.document += (message := await self._receive(mark))
+        models = (model for model in _objects(json.loads(message)) if "attributes" in model)
+        return {model["attributes"].get("class_name"): model["id"] for model in models}
+
+    def _tell(self, name, values):
+        event = {"type": "event", "name": name, "values": _encoded(values)}
+        self._send("PATCH-DOC", {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": event}]})
 
     def _send(self, kind, content):
         for part in {"msgid": str(self._requests), "msgtype": kind}, {}, content:

@@ -248,6 +248,8 @@ class Session:
             self._stand_at(place)
         elif time is not None and not (place and abs(time - (place.moment or 0.0)) < SAME_MOMENT_SECONDS):
             self.select(self.desk.outline.nearest(time), play=False)
+            if self.listing.index == 0:
+                self._mark_queue()
 
     def refresh(self) -> None:
         """Take in what happened meanwhile: finished alignments, changed or renamed files, other people's edits."""
@@ -350,6 +352,10 @@ class Session:
 
     def _stand_at(self, place: ReviewPlace) -> None:
         self.edge, self.view, self.effects.view = place.edge, place.view, place.view
+        self._mark_queue()
+
+    def _mark_queue(self) -> None:
+        """Its first row is marked only if that is the word in hand. Either way, the queue goes on from there."""
         if isinstance(self.listing, FileQueue):
             self.listing.index = 0 if self.listing.places[:1] == [Place(self.open_desk.name, self.cursor)] else -1
 
