@@ -16,7 +16,7 @@ test: $(READY)
 	$(BIN)/pytest $(ARGS)
 
 quick: $(READY)
-	$(BIN)/pytest -m 'not (browser or model or slow)' $(ARGS)
+	$(BIN)/pytest --quick --numprocesses auto $(ARGS)
 
 test-oldest: .venv-oldest/bounds.txt
 	$(MAKE) test VENV=.venv-oldest EXTRAS=test INSTALL='--constraint $<'

@@ -1,4 +1,4 @@
-"""Marks the tests that `make quick` leaves out, by where they lie, their fixtures and the programs they start."""
+"""Marks the tests that `--quick` leaves out, by where they lie, their fixtures and what they start or import."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ import pytest
 TESTS = Path(__file__).parent
 PLACES = {
     "browser": ("browser",),
+    "model": ("trellis/test_torchaudio.py",),
     "slow": (
         "notebooks",
         "serving",
@@ -21,14 +22,35 @@ PLACES = {
     ),
 }
 FIXTURES = {"browser": {"browser"}, "model": {"model", "hf"}, "slow": {"shared_data", "ffmpeg"}}
+TORCH = ("torch", "torchaudio", "transformers")
+
+
+def marks_at(path):
+    return {mark for mark, places in PLACES.items() if any(path.is_relative_to(TESTS / place) for place in places)}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the tests marked browser, model or slow")
+
+
+def pytest_configure(config):
+    if config.option.quick:
+        config.option.markexpr = f"not ({' or '.join(PLACES)})"
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Only to import those files takes seconds."""
+    return True if config.option.quick and marks_at(collection_path) else None
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "subprocess" in item.function.__code__.co_names:
-            item.add_marker("slow")
-        for mark, fixtures in FIXTURES.items():
-            lies_there = any(item.path.is_relative_to(TESTS / place) for place in PLACES.get(mark, ()))
-            if lies_there or fixtures & set(item.fixturenames):
-                item.add_marker(mark)
+        code, marks = item.function.__code__, marks_at(item.path)
+        marks |= {mark for mark, fixtures in FIXTURES.items() if fixtures & set(item.fixturenames)}
+        if "subprocess" in code.co_names:
+            marks.add("slow")
+        if "importorskip" in code.co_names and any(name in code.co_consts for name in TORCH):
+            marks.add("model")
+        for mark in marks:
+            item.add_marker(mark)

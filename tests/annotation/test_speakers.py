@@ -149,6 +149,7 @@ def test_the_transcripts_tiers_are_kept_under_names_of_their_own(talk):
 
 
 @pytest.mark.parametrize("format", ["textgrid", "eaf"])
+@pytest.mark.slow
 def test_a_book_that_is_mostly_unspoken_has_short_labels(format):
     book = [Word(f"word{number}", status="unspoken") for number in range(20_000)]
     words = (*book, Word("a", 0.0, 0.1), *book, Word("b", 0.1, 0.2))

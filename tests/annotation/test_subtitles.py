@@ -1,5 +1,3 @@
-import html
-
 import pytest
 import webvtt
 
@@ -55,7 +53,7 @@ def test_words_that_look_like_overrides_stay_text_in_substation():
 
 def test_another_library_reads_the_same_text_from_our_webvtt():
     (caption,) = webvtt.from_string(dumps(spoken(MARKUP), "vtt"))
-    assert (caption.start, caption.end, html.unescape(caption.text)) == (
+    assert (caption.start, caption.end, caption.text) == (
         "00:00:00.000",
         "00:00:02.250",
         " ".join(MARKUP),

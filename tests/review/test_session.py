@@ -236,6 +236,7 @@ def test_accepting_window_after_window_misses_no_word_but_the_flagged(visitor, f
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_any_run_of_keys_is_served_or_refused_in_plain_words_and_no_boundaries_cross(visitor, theirs, folder, seed):
     random = Random(seed)
     keys = [key for key in key_table() if key["command"] in COMMANDS and key["command"] != "explain"]

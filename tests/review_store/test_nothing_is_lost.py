@@ -60,6 +60,7 @@ def test_a_new_edit_ends_redo(review):
     assert review.steps() == ("Accept “cat”", None)
 
 
+@pytest.mark.slow
 def test_an_edit_of_a_long_recording_writes_only_the_words_it_changed(corpus):
     corpus.text.write_text("word " * 10_000)
     review = corpus.open()

@@ -316,6 +316,7 @@ def test_a_transcript_opens_in_any_encoding(tmp_path, example, encoding):
     assert align_recording(example, tmp_path / "a.txt").annotation.text == text.strip()
 
 
+@pytest.mark.slow
 def test_random_text_never_crashes_and_every_word_comes_out_in_order(example):
     rng = np.random.default_rng(0)
     pieces = [

@@ -12,6 +12,7 @@ def random_case(seed):
     return -rng.integers(0, 9, (6, 4)), rng.integers(1, 4, 3), {"topology": ("ctc", "chain")[seed % 2]}
 
 
+@pytest.mark.slow
 def test_breakpoints_are_the_corners_of_the_oracles_envelope():
     for seed in range(150):
         log_probs, tokens, options = random_case(seed)

@@ -25,6 +25,7 @@ def pins_near(rng, path, count):
 
 
 @pytest.mark.parametrize(("large", "frames", "wide"), [(500_000, 8192, 2500), (2000, 100, 2500), (0, 10, 16)])
+@pytest.mark.slow
 def test_the_parts_give_the_full_bands_path_bit_for_bit(monkeypatch, large, frames, wide):
     monkeypatch.setattr(parts, "_LARGE_CELLS", large)
     monkeypatch.setattr(parts, "_BATCH_FRAMES", frames)

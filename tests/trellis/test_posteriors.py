@@ -43,6 +43,7 @@ def test_every_quantity_matches_enumeration():
             assert found.end_spread[token] == pytest.approx(np.sqrt(variance), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_the_tube_is_within_a_millionth_of_the_full_band(monkeypatch):
     monkeypatch.setattr("alignscope.trellis.solver.regions._PIECE_CELLS", 3000)
     for log_probs, tokens, options in solvable(large_case, range(60)):

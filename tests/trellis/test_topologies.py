@@ -6,6 +6,7 @@ from alignscope import Transition
 from trellis_cases import speech_like
 
 
+@pytest.mark.slow
 def test_minimum_duration_keeps_the_ctc_paths_whose_tokens_last():
     for seed in range(200):
         rng = np.random.default_rng(seed)

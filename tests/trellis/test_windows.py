@@ -60,6 +60,7 @@ def test_windows_narrow_the_band_of_a_wrong_text():
 
 
 @pytest.mark.parametrize("margins", [[0.0], [5.0, 100.0]])
+@pytest.mark.slow
 def test_a_sleeve_is_accepted_only_if_it_holds_the_full_bands_path(monkeypatch, margins):
     for name, value in {"_SPARE_UNITS": 0, "_MARGINS": margins, "_LARGEST_SHARE": 1}.items():
         monkeypatch.setattr(sleeve, name, value)
