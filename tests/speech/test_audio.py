@@ -11,6 +11,7 @@ import soxr
 from alignscope.errors import InputError, LimitError
 from alignscope.speech import Audio, Catalogue, Settings, advice, align_recording, compute_emissions, examples
 from alignscope.speech.audio import length
+from alignscope.speech.audio.fourier import window_powers
 from alignscope.speech.sources import audio_of
 
 ENCODINGS = [
@@ -307,3 +308,17 @@ def test_compressed_audio_opens_when_the_cache_cannot_be_written(tmp_path, monke
     (tmp_path / "file").touch()
     monkeypatch.setenv("ALIGNSCOPE_CACHE", str(tmp_path / "file" / "cache"))
     assert Audio(encode(tmp_path / "a.mp3", example_samples, 16_000, "libmp3lame")).read(1, 2).shape == (16_000,)
+
+
+def test_short_time_powers_are_those_of_the_fourier_sum():
+    samples, taper = np.random.default_rng(0).normal(size=6000).astype(np.float32), np.hanning(20)
+    waves = np.exp(-2j * np.pi * np.outer(np.arange(20), np.arange(17)) / 32)
+    expected = [np.abs((samples[first : first + 20] * taper) @ waves) ** 2 for first in range(0, 5981, 7)]
+    np.testing.assert_allclose(np.concatenate(list(window_powers(samples, taper, 7, 32))), expected, atol=1e-4)
+
+
+def test_samples_that_are_no_numbers_or_lie_outside_the_recording_are_silent(tmp_path):
+    soundfile.write(tmp_path / "a.wav", [0.5, np.nan, np.inf, -np.inf, 0.25], 16_000, "FLOAT")
+    audio = Audio(tmp_path / "a.wav")
+    assert audio.padded(-2, 6).tolist() == [0, 0, 0.5, 0, 0, 0, 0.25, 0]
+    assert audio.padded(-4, -2).tolist() == audio.padded(7, 9).tolist() == [0, 0]

@@ -7,11 +7,11 @@ from uuid import uuid4
 from weakref import WeakValueDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from alignscope.errors import InputError
 from alignscope.lazy import lazy
 from alignscope.speech import Audio, Recording, Settings
+from alignscope.speech.audio.fourier import window_powers
 from alignscope.speech.sources import audio_of
 
 TILE_FRAMES = 1000
@@ -66,14 +66,13 @@ class Sound:
     def tile(self, index: int) -> dict[str, bytes]:
         """The tile's float32 samples, and its (frames, bins) levels. Frame i is centred on sample i * hop."""
         length, half = self._hop * TILE_FRAMES, round(WINDOW_SECONDS * self.audio.rate)
-        samples = self._samples(index * length - half - 1, (index + 1) * length + half)
+        samples = self.audio.padded(index * length - half - 1, (index + 1) * length + half)
         # Pre-emphasis of 6 dB an octave lifts fricatives and high formants to where they can be seen.
         emphasised = samples[1:] - np.float32(math.exp(-2 * math.pi * 50 / self.audio.rate)) * samples[:-1]
         # A Gaussian has no side lobes to blur a weak sound beside a strong one. It is twice its effective length.
         taper = np.exp(-3 * np.linspace(-2, 2, 2 * half + 1, dtype=np.float32) ** 2 / 2)
-        frames = np.lib.stride_tricks.sliding_window_view(emphasised, len(taper))[:: self._hop][:TILE_FRAMES]
-        spectrum = np.fft.rfft(frames * (taper / taper.sum()), self._transform_length)[:, : self._bins]
-        decibels = 20 * np.log10(np.abs(spectrum) + 1e-10)
+        powers = window_powers(emphasised, taper / taper.sum(), self._hop, self._transform_length)
+        decibels = 10 * np.log10(np.concatenate(list(powers))[:TILE_FRAMES, : self._bins] + 1e-20)
         levels = (2 * (decibels - FLOOR_DECIBELS)).clip(0, 255).astype(np.uint8)
         return {"samples": samples[half + 1 : half + 1 + length].astype("<f4").tobytes(), "spectrum": levels.tobytes()}
 
@@ -90,7 +89,7 @@ class Sound:
         parts = []
         for first in range(0, points, 500):
             part = edges[first : first + 501]
-            parts.append(np.maximum.reduceat(np.abs(self._samples(part[0], part[-1])), part[:-1] - part[0]))
+            parts.append(np.maximum.reduceat(np.abs(self.audio.padded(part[0], part[-1])), part[:-1] - part[0]))
         peaks = np.concatenate(parts)
         return (peaks * (255 / max(peaks.max(), 1e-6))).round().astype(np.uint8).tobytes()
 
@@ -101,15 +100,9 @@ class Sound:
         """
         rate = self.audio.rate
         first = round((time - SNAP_SECONDS) * rate)
-        samples = self._samples(first, round((time + SNAP_SECONDS) * rate) + 1).astype(float)
+        samples = self.audio.padded(first, round((time + SNAP_SECONDS) * rate) + 1).astype(float)
         (before,) = np.nonzero((samples[:-1] < 0) != (samples[1:] < 0))
         crossings = (first + before + samples[before] / (samples[before] - samples[before + 1])) / rate
         if beyond is not None:
             crossings = crossings[(crossings - beyond) * np.sign(time - beyond) > 0.5 / rate]
         return float(crossings[np.abs(crossings - time).argmin()]) if len(crossings) else time
-
-    def _samples(self, first: int, stop: int) -> NDArray[np.float32]:
-        """Samples [first, stop), silent outside the recording."""
-        found = np.nan_to_num(self.audio.read(first / self.audio.rate, stop / self.audio.rate))
-        before = min(max(-first, 0), stop - first)
-        return np.pad(found, (before, stop - first - before - len(found)))

@@ -41,7 +41,7 @@ def run_in_windows(
         last = first + window + context >= total
         samples = audio.read(first * seconds, None if last else (first + window) * seconds, rate=rate)
         with _turns.take(report, at_once):
-            scores = forward(np.nan_to_num(samples))[done - first : None if last else window - context]
+            scores = forward(samples)[done - first : None if last else window - context]
         if rows is None:
             rows = np.empty((total + 2, scores.shape[1]), np.float32)
         rows[done : done + len(scores)] = scores

@@ -54,10 +54,11 @@ class PlainFile:
         return file
 
     def read(self, first: int, count: int, channel: int | None) -> np.ndarray:
-        """One channel, or the mean of all."""
+        """One channel, or the mean of all. A sample that is no finite number is silent."""
         with self._open() as file:
             file.seek(first)
             samples = file.read(count, "float32", always_2d=True)
+        samples[~np.isfinite(samples)] = 0
         if channel is None and self.channels > 1:
             return samples @ self._weights
         return np.ascontiguousarray(samples[:, channel or 0])

@@ -110,6 +110,12 @@ class Audio:
         source = self._read(*self._window(second, last / rate + 0.1, self.rate))
         return soxr.resample(source, self.rate, rate)[first - second * rate : last - second * rate]
 
+    def padded(self, first: int, stop: int, *, rate: int | None = None) -> np.ndarray:
+        """The samples with these indices, silent outside the recording."""
+        rate = rate or self.rate
+        found, before = self.read(first / rate, stop / rate, rate=rate), min(max(-first, 0), stop - first)
+        return np.pad(found, (before, stop - first - before - len(found)))
+
     def save(self, path: StrPath) -> None:
         """Write these samples as a mono WAV, in which every program finds the same times."""
         kind = "WAV" if self.samples < 2**31 - 2**10 else "RF64"

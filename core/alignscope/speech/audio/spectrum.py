@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from alignscope.speech.audio.fourier import window_powers
 from alignscope.speech.cores import in_parallel
 
 if TYPE_CHECKING:
@@ -32,12 +33,10 @@ def measure_spectrum(audio: "Audio") -> np.ndarray:
 
     def levels(row: int) -> np.ndarray:
         rows = min(_ROWS_AT_ONCE, len(spectrum) - row)
-        first, length = row * _HOP - _WINDOW // 2, (rows - 1) * _HOP + _WINDOW
-        samples = np.nan_to_num(audio.read(first / _RATE, (first + length) / _RATE, rate=_RATE))
-        before = max(0, -first)
-        samples = np.pad(samples, (before, length - before - len(samples)))
-        bins = np.fft.rfft(np.lib.stride_tricks.sliding_window_view(samples, _WINDOW)[::_HOP] * taper)
-        decibels = 10 * np.log10((bins.real**2 + bins.imag**2) @ filters + 1e-20)
+        first = row * _HOP - _WINDOW // 2
+        samples = audio.padded(first, first + (rows - 1) * _HOP + _WINDOW, rate=_RATE)
+        power = np.concatenate([part @ filters for part in window_powers(samples, taper, _HOP, _WINDOW)])
+        decibels = 10 * np.log10(power + 1e-20)
         return np.rint((decibels - FLOOR_DECIBELS) / DECIBELS_PER_UNIT).clip(0, 255)
 
     firsts = range(0, len(spectrum), _ROWS_AT_ONCE)

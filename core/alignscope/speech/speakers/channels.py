@@ -190,7 +190,7 @@ def _power(audio: "Audio") -> np.ndarray:
     power = np.zeros(steps)
     for first in range(0, steps, _STEPS_AT_ONCE):
         count = min(_STEPS_AT_ONCE, steps - first)
-        samples = np.nan_to_num(audio.read(first * STEP_SECONDS, (first + count) * STEP_SECONDS))
+        samples = audio.read(first * STEP_SECONDS, (first + count) * STEP_SECONDS)
         changes = np.diff(samples, prepend=samples[:1])  # hum and a constant offset drop out
         power[first : first + count] = np.add.reduceat(np.square(changes), (np.arange(count) * size).astype(int)) / size
     return power

@@ -4,6 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from alignscope.speech.audio.fourier import window_powers
+
 RATE = 16_000
 HOP = 160
 STEP_SECONDS = HOP / RATE  # step i lasts from i to i + 1 times this
@@ -12,18 +14,12 @@ MARGIN = 80  # the samples that a step's window takes from each neighbour
 
 _WINDOW = HOP + 2 * MARGIN
 _FFT = 512
-_STEPS_AT_ONCE = 512  # their spectra fit in the CPU's cache
 _SILENCE = 1e-12
 
 
 def band_power(samples: np.ndarray) -> np.ndarray:
     """(steps, BANDS) for MARGIN + steps * HOP + MARGIN samples."""
-    windows = np.lib.stride_tricks.sliding_window_view(samples, _WINDOW)[::HOP]
-    taper, power = np.hanning(_WINDOW).astype(np.float32), np.empty((len(windows), BANDS), np.float32)
-    for first in range(0, len(windows), _STEPS_AT_ONCE):
-        bins = np.fft.rfft(windows[first : first + _STEPS_AT_ONCE] * taper, _FFT)
-        power[first : first + _STEPS_AT_ONCE] = (bins.real**2 + bins.imag**2) @ _filters()
-    return power
+    return np.concatenate([power @ _filters() for power in window_powers(samples, np.hanning(_WINDOW), HOP, _FFT)])
 
 
 def relative_levels(power: np.ndarray, usual: np.ndarray) -> np.ndarray:

@@ -78,11 +78,10 @@ def _sharpened(letters: np.ndarray) -> np.ndarray:
 def _levels(audio: Audio, first: int, last: int, total: int) -> np.ndarray:
     """The network's input for these steps. It is the same wherever the pieces are cut."""
     start, stop = max(0, first - _FAR), min(total, last + _FAR)
-    begin, end = start * HOP - MARGIN, stop * HOP + MARGIN
-    samples = np.nan_to_num(audio.read(begin / RATE, end / RATE, rate=RATE), posinf=0, neginf=0)
-    before = max(0, -begin)
-    power = band_power(np.pad(samples, (before, end - begin - before - len(samples))))
-    running = np.cumsum(np.pad(power, ((1, 0), (0, 0))), 0, np.float64)
+    power = band_power(audio.padded(start * HOP - MARGIN, stop * HOP + MARGIN, rate=RATE))
+    running = np.zeros((len(power) + 1, power.shape[1]), order="F")  # sums down a column are slow in C order
+    np.cumsum(np.asfortranarray(power, np.float64), 0, out=running[1:])
+    running = np.ascontiguousarray(running)
     steps = np.arange(first - start, last - start)
 
     def mean(reach: int) -> np.ndarray:
