@@ -45,6 +45,8 @@ def _reading() -> Iterator[None]:
             yield
         finally:
             _readers.pop()
+            gc.freeze()
+            gc.unfreeze()  # the two make every object old, without a look at any
             if collecting:
                 gc.enable()
 
