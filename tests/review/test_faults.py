@@ -245,3 +245,10 @@ def test_a_review_kept_in_memory_has_the_edits_made_since_and_goes_with_its_stor
     assert store.open("talk").document == Store(folder).open("talk").document != first
     (folder / STORE_NAME).unlink()
     assert store.open("talk") is None
+
+
+def test_the_queue_quotes_the_built_in_model_on_a_wrong_word_and_not_on_its_spelling_of_right_ones(tmp_path, visit):
+    (folder := tmp_path / "swapped").mkdir()
+    shutil.copy(examples.AUDIO, folder)
+    (folder / examples.AUDIO.with_suffix(".txt").name).write_text(TEXT.replace("ships", "boats"))
+    assert [word for word, _, why in visit(folder).scene["list"]["rows"] if why.startswith("heard")] == ["boats"]

@@ -8,7 +8,7 @@ from alignscope.annotation import Annotation, Interval, Untranscribed, Word
 from alignscope.annotation.review import Document, Edge, Review, StoreError, disagreements
 from alignscope.annotation.review.document import fold
 from alignscope.errors import AlignscopeError
-from alignscope.speech import DEFAULT_MODEL, LARGE_MODEL, words_heard
+from alignscope.speech import BUILTIN_MODEL, DEFAULT_MODEL, LARGE_MODEL, words_heard
 from alignscope.speech.realign import PhoneAligner, Realigner
 from alignscope.speech.timing.phones.within import Notation
 from alignscope_explorer.review.word_index import Id, WordIndex
@@ -20,6 +20,7 @@ from alignscope_explorer.ui.sound import Sound
 SHORT_SECONDS = 300.0  # the scores of such a recording load before it is missed
 SETTLING_SECONDS = 0.5  # someone who goes down the corpus table stays for less
 USUAL_FRAME_SECONDS = 0.02
+SPELT_BY_EAR = 0.5  # above this confidence, the built-in model has heard the word, however it spells it
 
 _COLD = threading.Semaphore()  # taken, and never given back, by the first recording that a process opens
 
@@ -142,6 +143,8 @@ class OpenReview:
     def misheard(self, word: Word) -> str:
         """What the model hears in a word's place, if that is not the word."""
         if self.scores is None or word.span is None:
+            return ""
+        if self.scores.emissions.model == BUILTIN_MODEL and (word.confidence or 0) > SPELT_BY_EAR:
             return ""
         # The model's spikes come late, so the last one of the word before may lie just inside this word.
         span = word.span if word.status == "manual" or word.raw_start is None else (word.raw_start, word.span[1])
