@@ -26,7 +26,7 @@ WIDE = {"sizing_mode": "stretch_width"}
 CLOSABLE = {
     "close_on_click": True,  # which is also what lets Escape close it
     "show_close_button": True,
-    "sx": {"& [aria-label=close]": {"color": "text.primary", "m": 1}, "& .MuiDialog-paper": {"width": 600}},
+    "sx": {"& [aria-label=close]": {"m": 1}, "& .MuiDialog-paper": {"width": 600}},
 }
 
 

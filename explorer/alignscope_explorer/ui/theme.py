@@ -57,7 +57,8 @@ def depth(dark: bool) -> tuple[str, ...]:
 
 MATERIAL = {
     mode: {
-        "palette": {"primary": {"main": primary(mode == "dark")}},
+        # Buttons that are only an icon take the second, in either mode.
+        "palette": {"primary": {"main": primary(mode == "dark")}, "default": {"dark": ink(mode == "dark")}},
         "typography": {"fontSize": 13, "button": {"textTransform": "none"}},
         "shape": {"borderRadius": 6},
     }
