@@ -7,7 +7,7 @@ import { h } from "ui/element.js"
 /** The Bokeh view of the picture with this name, under `view`. */
 function plotIn(view, name) {
   if (view.model.name === name) return view
-  for (const child of view.children_views()) {
+  for (const child of view.children_views().filter(Boolean)) {
     const found = plotIn(child, name)
     if (found) return found
   }
