@@ -139,3 +139,10 @@ def test_text_typed_over_a_served_file_is_an_edit_that_can_be_undone(mp3, new_pa
         page.get_by_role("button", name="Undo the typed text").click()
         explorer.until("word boxes", "word", "values.includes('ships')")
     assert (tmp_path / "talk.txt").read_bytes() == TEXT
+
+
+def test_the_header_is_worked_by_keys(page):
+    page.get_by_role("tab", name="Explore").press("ArrowLeft")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("tab", selected=True, name="Learn")).to_be_visible()
+    until_address_has(page, "view=learn")

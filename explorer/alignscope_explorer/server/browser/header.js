@@ -9,6 +9,10 @@ export function render({ model }) {
   const tabs = model.views.map((view) =>
     h("button", { role: "tab", onclick: () => (model.value = view) }, view[0].toUpperCase() + view.slice(1)),
   )
+  const onkeydown = ({ key, target }) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[key]
+    if (step) tabs.at((tabs.indexOf(target) + step) % tabs.length).focus()
+  }
   const showFront = () => {
     for (const [index, tab] of tabs.entries()) tab.ariaSelected = model.views[index] === model.value
   }
@@ -21,7 +25,7 @@ export function render({ model }) {
     "header",
     {},
     h("span.title", {}, "alignscope"),
-    h("nav", { role: "tablist" }, tabs),
+    h("nav", { role: "tablist", onkeydown }, tabs),
     h("div.extras", {}, model.get_child("extras")),
     h("button.theme", { title: "Toggle theme", innerHTML: HALF_DISC, onclick: () => (model.dark = !model.dark) }),
   )
