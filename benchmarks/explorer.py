@@ -40,9 +40,6 @@ STOPWATCH = """() => {
     return performance.now() - began
   }
 }"""
-# A move that changes nothing repaints nothing, so these stay where tokens are skipped and each changes the score.
-SLIDE = """(input, position) => timed(
-  () => { input.value = position; input.dispatchEvent(new Event("input")) }, named("summary").properties.text)"""
 LOOK = """([start, end]) => timed(() => named("time").setv({start, end}), named("trellis image").properties.data)"""
 # The summary changes with every preview, and again when the whole follows.
 MOVE = """async (input, [position, pause]) => {
@@ -99,29 +96,11 @@ def write_long(path: Path, data: Path | None, frames: int) -> float:
     return copies * len(scores) * 0.02
 
 
-def first_picture(browser: Browser, url: str) -> tuple[Page, float]:
+def first_picture(browser: Browser, url: str) -> Page:
     page = browser.new_page(viewport={"width": 1440, "height": 900})
-    began = time.perf_counter()
     page.goto(url, wait_until="commit")
     page.wait_for_function(PICTURE, timeout=300_000, polling=20)
-    return page, 1000 * (time.perf_counter() - began)
-
-
-def time_starts(browser: Browser, rounds: int) -> dict[str, list[float]]:
-    results: dict[str, list[float]] = {}
-    for command in ("alignscope serve", "panel serve"):
-        fresh, later = [], []
-        for _ in range(rounds + 1):
-            with serving(panel=command == "panel serve") as server:
-                for times in fresh, later:
-                    page, milliseconds = first_picture(browser, server.url)
-                    times.append(milliseconds)
-                    wait_for_comparison(page)
-                    page.close()
-        # The first round fills Numba's cache.
-        results[f"first picture, as soon as `{command}` listens"] = fresh[1:]
-        results[f"first picture, a later page of `{command}`"] = later[1:]
-    return results
+    return page
 
 
 def wait_for_comparison(page: Page) -> None:
@@ -133,17 +112,9 @@ def wait_for_comparison(page: Page) -> None:
 def time_moves(browser: Browser, path: Path, seconds: float, moves: int) -> dict[str, list[float]]:
     random = np.random.default_rng(0)
     with serving(path) as server:
-        page, _ = first_picture(browser, server.url)
+        page = first_picture(browser, server.url)
         wait_for_comparison(page)
         page.evaluate(STOPWATCH)
-        slider = page.get_by_role("slider", name="Skip cost, all tokens")
-
-        def slide() -> list[float]:
-            times = []
-            for move in range(moves):
-                times.append(slider.evaluate(SLIDE, 70 - move % 40))
-                page.wait_for_timeout(MOVE_MS)
-            return times
 
         def look(views: list[tuple[float, float]]) -> list[float]:
             times = []
@@ -159,10 +130,7 @@ def time_moves(browser: Browser, path: Path, seconds: float, moves: int) -> dict
                 [(min(seconds / 3 + move, seconds - 10 - move / 50), 10) for move in range(moves)]
             ),
             "jump to another 10 s": look([(start, 10) for start in random.uniform(0, seconds - 10, moves)]),
-            "slider, 10 s in view": slide(),
         }
-        look([(0, seconds)])
-        results["slider, everything in view"] = slide()
         page.close()
     return results
 
@@ -200,7 +168,7 @@ def time_sliders(browser: Browser, folder: Path, data: Path | None, moves: int) 
         }
         has_pins = not name.startswith("saved")  # without them, the whole takes seconds
         with serving(path) as server:
-            page, _ = first_picture(browser, server.url)
+            page = first_picture(browser, server.url)
             page.evaluate(STOPWATCH)
             page.wait_for_function("location.search.includes('recording=')")
             for view, (start, end) in list(views.items())[slice(None) if has_pins and data else slice(1, None, 2)]:
@@ -230,7 +198,7 @@ def memory_after_pages(browser: Browser, pages: int, rest: float) -> dict[int, f
     readings = {}
     with serving() as server:
         for opened in range(1, pages + 1):
-            page, _ = first_picture(browser, server.url)
+            page = first_picture(browser, server.url)
             wait_for_comparison(page)
             page.close()
             if opened % (pages // 4) == 0:
@@ -243,7 +211,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder with emissions/clean.npz and mixed.npz")
     parser.add_argument("--quick", action="store_true", help="only check that it runs")
-    parser.add_argument("--pages", type=int, default=200, help="how many to open and close; 0 leaves that part out")
+    parser.add_argument("--pages", type=int, default=40, help="how many to open and close; 0 leaves that part out")
     parser.add_argument("--only", choices=["sliders"], help="leave the other parts out")
     arguments = parser.parse_args()
     quick, pages = arguments.quick, min(arguments.pages, 4) if arguments.quick else arguments.pages
@@ -254,7 +222,7 @@ def main() -> None:
             return
         path = Path(scratch, "long.npz")
         seconds = write_long(path, arguments.data, 3000 if quick else HOUR_FRAMES)
-        results = time_starts(browser, 1 if quick else 3) | time_moves(browser, path, seconds, 4 if quick else 40)
+        results = time_moves(browser, path, seconds, 4 if quick else 40)
         print(f"\n| explorer (moves on {seconds / 60:.0f} min) | median, ms | 90th percentile, ms |\n|---|--:|--:|")
         for name, times in results.items():
             slow = quantiles(times, n=10, method="inclusive")[-1] if len(times) > 1 else times[0]

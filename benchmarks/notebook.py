@@ -52,7 +52,7 @@ def main() -> None:
             write_notebook(folder / f"{title}.ipynb", cells)
         rounds = [
             [time_cells(browser, address.format(f"{title}.ipynb")) for title in NOTEBOOKS]
-            for _ in range(1 if quick else 3)
+            for _ in range(1 if quick else 7)
         ]
     ours, empty = ([f"{median(cell):.2f}" for cell in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True))
     header("cell", "seconds", "an empty Panel page with one plot")
