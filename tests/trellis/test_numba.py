@@ -54,6 +54,17 @@ def test_the_checksum_of_the_shared_files_is_in_a_cached_kernels_name(tmp_path, 
     assert list(tmp_path.glob(f"__pycache__/*double_{jit._CHECKSUM:08x}*.nbi"))
 
 
+def test_a_cached_kernel_that_allocates_is_loaded_without_setting_up_the_compiler(tmp_path, monkeypatch):
+    (program := tmp_path / "summing.py").write_text(
+        "import sys, numpy\nfrom alignscope.trellis.kernels.jit import kernel\n"
+        "@kernel\ndef ones(n): return numpy.ones(n)\n"
+        "print(ones(3).sum(), 'numba.experimental.function_type' in sys.modules)"
+    )
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    said = [subprocess.check_output([sys.executable, "-B", program], text=True) for _ in range(2)]
+    assert said == ["3.0 True\n", "3.0 False\n"]
+
+
 def test_with_no_folder_for_the_cache_a_kernel_compiles_in_memory(tmp_path, monkeypatch):
     blocked = tmp_path / "__pycache__"
     blocked.touch()  # a file in the folder's place stops root too

@@ -5,13 +5,15 @@ All that the kernels use of Numba beyond its documented interface is here. tests
 
 import zlib
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,14 +23,26 @@ _SHARED_FILES = ("jit.py", "simd.py", "graph.py", "rows.py", "topologies.py", "f
 _CHECKSUM = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
 
 
+class _Cache(FunctionCache):
+    """Numba's own sets up the whole compiler before it loads a kernel, and every short command would wait for that.
+
+    A loaded kernel needs only the memory runtime, as long as it hashes no string.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def _compiler(cache: bool = False, **options: bool) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
         function.__qualname__ += f"_{_CHECKSUM:08x}"
-        compile_with = partial(numba.njit, function, error_model="numpy", no_cfunc_wrapper=True, **options)
-        try:
-            return compile_with(cache=cache)
-        except RuntimeError:  # no folder can be written, so each process compiles for itself
-            return compile_with()
+        compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+        if cache:
+            with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
+                compiled._cache = _Cache(function)
+        return compiled
 
     return compile_lazily
 
