@@ -76,6 +76,7 @@ class Frame(anywidget.AnyWidget):
         elif kind == "patch":
             self._pieces[page] += message["text"]
             if message["last"]:
+                self._send_changes()  # or Bokeh would take the models in them for ones that the page has
                 with set_curdoc(self._document):
                     self._document.apply_json_patch(json.loads(self._pieces.pop(page)), setter=page)
 

@@ -105,7 +105,13 @@ function render({ model, el }) {
   el.append(hideNote, notice, frame)
   let page
 
-  const send = (message) => model.send({ ...message, dark: isDark(el) })
+  const send = (message) => {
+    try {
+      model.send({ ...message, dark: isDark(el) })
+    } catch {
+      stop(STOPPED) // the kernel has gone, and the news of that is still on its way
+    }
+  }
   const followTheme = () => {
     const [marks, theme] = [frame.contentDocument?.documentElement.dataset, isDark(el) ? "dark" : "light"]
     if (!marks || marks.theme === theme) return
