@@ -88,7 +88,7 @@ def test_markup_sends_only_its_text():
 
 def test_no_other_module_reaches_into_panel():
     names = [name for name in dir(JSComponent) if re.match("_(handle|send|process|priority|busy|server|comm)_", name)]
-    private = re.compile(rf"\b({'|'.join([*names, '_transform_object', '_tornado', '_request'])})\b")
+    private = re.compile(rf"\b({'|'.join([*names, '_transform_object', '_tornado', '_request', 'edit_readonly'])})\b")
     sources = Path(alignscope_explorer.__file__).parent.rglob("*.py")
     assert {path.name for path in sources if private.search(path.read_text("utf-8"))} == {"internals.py"}
 
