@@ -14,6 +14,6 @@ def window_powers(samples: np.ndarray, taper: np.ndarray, hop: int, length: int)
     for first in range(0, len(windows), _WINDOWS_AT_ONCE):
         part = windows[first : first + _WINDOWS_AT_ONCE]
         np.multiply(part, taper, out=padded[: len(part), : len(taper)])
-        # Unscaled, or left to pad by itself, NumPy's transform takes nine times as long.
+        # NumPy's transform takes nine times as long without `norm`, and twice as long if it has to pad.
         bins = np.fft.rfft(padded[: len(part)], norm="forward")
         yield bins.real**2 + bins.imag**2
