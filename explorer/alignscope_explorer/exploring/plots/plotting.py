@@ -106,6 +106,7 @@ class Raster:
         self.renderer = draw(plot, self._data, glyph)
         self.bar = ColorBar(color_mapper=mapper, ticker=BasicTicker(desired_num_ticks=4), width=8, padding=5, **SCALE)
         self.bar.update(title_text_font=theme.FONT, title_text_font_style="normal", background_fill_color=None)
+        self.bar.title = " "  # Bokeh keeps no room for a title that comes after the first layout
         plot.add_layout(self.bar, "right")
 
     def set_dark(self, dark: bool) -> None:
